@@ -1,0 +1,5 @@
+import sys
+
+from wellframed.cli import main
+
+sys.exit(main())

@@ -1,0 +1,90 @@
+"""Box arithmetic. A box is (x1, y1, x2, y2), right and bottom exclusive."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Pixels = NDArray[np.uint8]
+Size = tuple[int, int]  # width, height
+
+
+class Box(NamedTuple):
+    """Whole pixels of the upright, full-size photo."""
+
+    x1: int
+    y1: int
+    x2: int
+    y2: int
+
+    @property
+    def width(self) -> int:
+        return self.x2 - self.x1
+
+    @property
+    def height(self) -> int:
+        return self.y2 - self.y1
+
+
+def area(boxes: Floats) -> Floats:
+    """[..., 4] -> [...]"""
+    sides = np.maximum(boxes[..., 2:] - boxes[..., :2], 0)
+    return sides[..., 0] * sides[..., 1]
+
+
+def overlap(first: Floats, second: Floats) -> Floats:
+    """Shared area of every pair: [N, 4], [M, 4] -> [N, M]."""
+    near = np.maximum(first[:, None, :2], second[None, :, :2])
+    far = np.minimum(first[:, None, 2:], second[None, :, 2:])
+    return area(np.concatenate([near, far], axis=-1))
+
+
+def iou(first: Floats, second: Floats) -> Floats:
+    """Intersection over union of every pair: [N, 4], [M, 4] -> [N, M]."""
+    shared = overlap(first, second)
+    return shared / np.maximum(area(first)[:, None] + area(second) - shared, 1e-12)
+
+
+def share_inside(windows: Floats, things: Floats) -> Floats:
+    """How much of each thing lies in each window: [N, 4], [M, 4] -> [N, M], from 0 to 1."""
+    return overlap(windows, things) / np.maximum(area(things), 1e-12)
+
+
+def frame(size: Size) -> Floats:
+    """(W, H, W, H): divide boxes by it for shares of the photo, multiply for pixels."""
+    return np.array([*size, *size], dtype=np.float64)
+
+
+def clip(boxes: Floats, size: Size) -> Floats:
+    return np.clip(boxes, 0, frame(size))
+
+
+def to_box(corners: Floats, size: Size) -> Box:
+    """The nearest box of whole pixels that lies inside the photo and is not empty."""
+    x1, y1, x2, y2 = (round(float(value)) for value in clip(corners, size))
+    x1, y1 = min(x1, size[0] - 1), min(y1, size[1] - 1)
+    return Box(x1, y1, max(x2, x1 + 1), max(y2, y1 + 1))
+
+
+def widest_window(size: Size, aspect: float) -> tuple[float, float]:
+    """Width and height of the largest window of this aspect ratio that fits the photo."""
+    width, height = size
+    return (height * aspect, height) if width > height * aspect else (width, width / aspect)
+
+
+def mass_share(density: Floats, windows: Floats) -> Floats:
+    """The share of a map's total in each window: [h, w], [N, 4] in shares of the photo -> [N].
+
+    Cells that a window covers in part count in part. An empty map gives zeros.
+    """
+
+    def cover(start: Floats, end: Floats, cells: int) -> Floats:
+        edges = np.arange(cells)
+        inside = np.minimum(end[:, None] * cells, edges + 1)
+        return np.maximum(inside - np.maximum(start[:, None] * cells, edges), 0)
+
+    rows = cover(windows[:, 1], windows[:, 3], density.shape[0])
+    columns = cover(windows[:, 0], windows[:, 2], density.shape[1])
+    mass: Floats = ((rows @ density) * columns).sum(axis=1)
+    return mass / max(float(density.sum()), 1e-12)

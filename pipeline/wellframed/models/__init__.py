@@ -1,0 +1,1 @@
+"""Models by name: the default, `gbvs`, or a trained model's folder."""

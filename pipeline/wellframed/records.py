@@ -1,0 +1,65 @@
+"""What passes between the stages. Boxes are in pixels of the upright, full-size photo."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from wellframed.boxes import Box, Floats, Pixels, Size
+
+
+class Flag(StrEnum):
+    """Why a crop deserves a look."""
+
+    HEAD_LEFT_OUT = "head_left_out"  # not every prominent head fits the window
+    HEAD_TOO_LARGE = "head_too_large"  # the main head is larger than the window; its eyes are kept
+    LOW_RESOLUTION = "low_resolution"  # the source is too small, so the thumbnail is enlarged
+
+
+@dataclass(frozen=True)
+class View:
+    """A photo as a model sees it."""
+
+    pixels: Pixels  # [h, w, 3] sRGB, the whole upright photo scaled to the model's input size
+    size: Size  # of the upright, full-size photo
+
+
+@dataclass(frozen=True)
+class Target:
+    """The shape of a wanted crop."""
+
+    aspect: float | None  # width over height; None leaves the shape to the model
+    size: Size | None = None  # the thumbnail's pixels: the crop zooms no further than these allow
+
+    @classmethod
+    def of_size(cls, size: Size) -> "Target":
+        return cls(size[0] / size[1], size)
+
+
+@dataclass(frozen=True)
+class Person:
+    box: Box
+    head: Box
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Subject:
+    box: Box
+    share: float  # of the photo's saliency that lies in the box
+
+
+@dataclass(frozen=True)
+class Crop:
+    box: Box
+    score: float  # higher is better; comparable only within one photo and model
+    flags: tuple[Flag, ...] = ()
+
+
+@dataclass(frozen=True)
+class Decision:
+    """All that one pass over a photo gave."""
+
+    crops: tuple[Crop, ...]  # one for each target, in the targets' order
+    people: tuple[Person, ...]  # main person first
+    subjects: tuple[Subject, ...]  # most salient first
+    saliency: Floats  # [h, w] from 0 to 1, small, stretched over the whole photo
+    heatmap: Floats | None  # the content heatmap, likewise; None if the model has none

@@ -1,0 +1,72 @@
+"""The model with no weights: crops and subjects from GBVS saliency alone."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from wellframed.boxes import Floats, Size, area, clip, frame, mass_share
+from wellframed.candidates.windows import resolution_flags, smallest_zoom, snap
+from wellframed.records import Crop, Decision, Target, View
+from wellframed.saliency.channels import PHOTO_SIDE
+from wellframed.saliency.maps import map_size
+from wellframed.saliency.method import SaliencySettings, find_subjects, saliency_map
+from wellframed.saliency.thumbnail import fixed_window, free_window
+
+REVISION = 1  # raise it when a change to the code moves boxes, so that catalogues are redone
+
+
+@dataclass(frozen=True)
+class GbvsSpec:
+    settings: SaliencySettings = field(default_factory=SaliencySettings)
+
+    @property
+    def identity(self) -> str:
+        digest = hashlib.sha256(self.settings.model_dump_json().encode()).hexdigest()
+        return f"gbvs-{REVISION}-{digest[:12]}"
+
+    def view_size(self, size: Size) -> Size:
+        return map_size(size, PHOTO_SIDE)
+
+    def load(self, device: str | None = None, threads: int | None = None) -> "GbvsModel":
+        """It runs on the CPU whatever the device."""
+        return GbvsModel(self.settings)
+
+
+@dataclass(frozen=True)
+class GbvsModel:
+    settings: SaliencySettings
+
+    def decide(self, views: Sequence[View], targets: Sequence[Target]) -> list[Decision]:
+        return [self._decide(view, targets) for view in views]
+
+    def score(self, view: View, boxes: Floats) -> Floats:
+        """A box's share of the saliency less its share of the photo, from -1 to 1."""
+        return _excess_saliency(saliency_map(view.pixels, self.settings), view.size, boxes)
+
+    def _decide(self, view: View, targets: Sequence[Target]) -> Decision:
+        saliency = saliency_map(view.pixels, self.settings)
+        return Decision(
+            crops=tuple(self._crop(saliency, view.size, target) for target in targets),
+            people=(),
+            subjects=find_subjects(saliency, view.size, self.settings.search),
+            saliency=saliency,
+            heatmap=None,
+        )
+
+    def _crop(self, saliency: Floats, size: Size, target: Target) -> Crop:
+        share = self.settings.thumbnail_share
+        if target.aspect is None:
+            window = free_window(saliency, size, share, target.size or (1, 1))
+        else:
+            window = fixed_window(saliency, size, share, target.aspect, smallest_zoom(size, target))
+        box = snap(window, size, target)
+        score = _excess_saliency(saliency, size, np.array([box], dtype=np.float64))[0]
+        return Crop(box, float(score), resolution_flags(box, target))
+
+
+def _excess_saliency(saliency: Floats, size: Size, boxes: Floats) -> Floats:
+    windows = clip(boxes, size) / frame(size)
+    # The trace of even saliency makes a flat photo score 0 everywhere.
+    return mass_share(saliency + 1e-9, windows) - area(windows)

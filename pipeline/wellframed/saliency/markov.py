@@ -1,0 +1,46 @@
+"""The equilibria of GBVS's two Markov chains over a map's cells, in closed form.
+
+G is a Gaussian of the distance between two cells. Both chains are reversible, so detailed
+balance gives the equilibrium with no iteration.
+"""
+
+import numpy as np
+
+from wellframed.boxes import Floats
+
+
+def activation(features: Floats, sigma: float) -> Floats:
+    """The chain with edges G_ij |M_i - M_j|, for each of [N, h, w].
+
+    Its edges are symmetric, so a cell's share is its summed edge weight. A flat map has no
+    edges and gives zeros.
+    """
+    count, height, width = features.shape
+    values = features.reshape(count, -1)
+    down, across = _closeness(height, sigma), _closeness(width, sigma)
+    degrees = np.empty((height * width, count), dtype=np.float32)
+    for cell in range(height * width):  # one cell at a time keeps the differences in cache
+        weights = np.outer(down[cell // width], across[cell % width]).ravel()
+        degrees[cell] = np.abs(values - values[:, cell, None]) @ weights
+    return _as_shares(degrees.T.reshape(features.shape))
+
+
+def normalisation(activations: Floats, sigma: float) -> Floats:
+    """The chain with edges G_ij A_j, for each of [N, h, w]. It gathers mass at the peaks.
+
+    A cell's share is A_i times the sum of G_ij A_j, a zero-padded blur.
+    """
+    _, height, width = activations.shape
+    nearby = _closeness(height, sigma) @ activations @ _closeness(width, sigma)
+    return _as_shares(activations * nearby)
+
+
+def _closeness(cells: int, sigma: float) -> Floats:
+    """[cells, cells]: G along one axis."""
+    positions = np.arange(cells, dtype=np.float32)
+    return np.exp(-((positions[:, None] - positions) ** 2) / (2 * sigma**2))
+
+
+def _as_shares(maps: Floats) -> Floats:
+    shares: Floats = maps / np.maximum(maps.sum(axis=(1, 2), keepdims=True), 1e-12)
+    return shares

@@ -1,0 +1,41 @@
+"""The three filters that turn a saliency map into one spot per subject: the paper's section 3.1."""
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from wellframed.boxes import Floats, Pixels, Size
+from wellframed.saliency.maps import blurred, resized, unit_range
+from wellframed.settings import Settings
+
+CONTOUR_BONUS = 0.3
+POWER = 4
+
+
+class RefineSettings(Settings):
+    contour: float = Field(default=0.1, gt=0)
+    """A contour is a step of at least this much, where black to white is 1."""
+    floor: float = Field(default=0.03, ge=0, lt=1)
+    """After the fourth power, values below this become 0."""
+    blur: float = Field(default=1.0, gt=0)
+    """The Gaussian's sigma, in cells."""
+
+
+def refine(saliency: Floats, pixels: Pixels, settings: RefineSettings) -> Floats:
+    """[h, w] from 0 to 1 and the photo's RGB -> [h, w] from 0 to 1."""
+    edges = contours(pixels, (saliency.shape[1], saliency.shape[0]), settings.contour)
+    outlined = np.minimum(saliency + CONTOUR_BONUS * edges, 1)
+    sharpened = outlined**POWER
+    sharpened[sharpened < settings.floor] = 0
+    return unit_range(blurred(sharpened, settings.blur))
+
+
+def contours(pixels: Pixels, size: Size, least_step: float) -> Floats:
+    """[h, w]: 1 where the Sobel gradient of red, green or blue marks a contour, otherwise 0."""
+    rgb = resized(pixels.astype(np.float32), size)
+    across, down = (
+        np.asarray(cv2.Sobel(rgb, -1, dx, 1 - dx, scale=1 / (4 * 255)), dtype=np.float32)
+        for dx in (1, 0)
+    )
+    steps: Floats = (across**2 + down**2).max(axis=2)
+    return (steps >= least_step**2).astype(np.float32)

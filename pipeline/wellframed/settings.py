@@ -1,16 +1,25 @@
 """The settings of a crop run, behind the command line, the config file and the jobs."""
 
-from typing import Literal
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from wellframed.boxes import Size
+from wellframed.errors import WellframedError
+
+_SIZE = re.compile(r"(\d{1,9})\s*(?:px)?\s*[x*\N{MULTIPLICATION SIGN}]\s*(\d{1,9})\s*(?:px)?")
+_RENDITION_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}")
 
 
 class Settings(BaseModel):
     """Base of all settings: frozen, and an unknown key is an error."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, hide_input_in_errors=True
+    )
 
 
 class Rendition(Settings):
@@ -27,6 +36,11 @@ class Rendition(Settings):
     background: str = Field(default="#ffffff", pattern=r"^#[0-9a-fA-F]{6}$")
     """The colour under transparent pixels in JPEG."""
 
+    @field_validator("format", mode="before")
+    @classmethod
+    def _format_as_typed(cls, name: Any) -> Any:
+        return name.lower().replace("jpg", "jpeg") if isinstance(name, str) else name
+
     @property
     def size(self) -> Size:
         return self.width, self.height
@@ -39,3 +53,111 @@ class Limits(Settings):
     """Width times height, read from the header."""
     max_bytes: int = Field(default=512 * 2**20, ge=1)
     """File size, read from the listing."""
+
+
+class S3Access(Settings):
+    """How to reach a bucket. Credentials come from the AWS credential chain, never from here."""
+
+    endpoint: str | None = None
+    """The server's URL, in place of AWS_ENDPOINT_URL."""
+    profile: str | None = None
+    """A profile of the AWS config and credentials files, in place of AWS_PROFILE."""
+    region: str | None = None
+    """In place of AWS_DEFAULT_REGION."""
+    timeout_seconds: float = Field(default=20, gt=0, le=3600)
+    """How long one request may stay silent."""
+    retry_seconds: float = Field(default=60, ge=0, le=3600)
+    """How long a passing fault is retried."""
+
+    @field_validator("endpoint")
+    @classmethod
+    def _holds_no_secret(cls, url: str | None) -> str | None:
+        if url is not None and not re.fullmatch(r"https?://[^@?#\s/][^@?#\s]*", url):
+            raise ValueError("should be like https://host:port, with no password or query")
+        return url
+
+
+class ListColumns(Settings):
+    """The columns of a SOURCE that is a CSV or Parquet list. Case does not matter."""
+
+    path: str = "path"
+    """Each photo's path or s3:// address."""
+    id: str = "id"
+    """Your own identifier, copied to the manifest."""
+    version: str = "version"
+    """Any value that changes when the photo does. It saves one request a photo."""
+
+
+DEFAULT_RENDITIONS = {
+    "square": Rendition(width=320, height=320),
+    "wide": Rendition(width=640, height=360),
+    "tall": Rendition(width=480, height=600),
+}
+
+
+class CropSettings(Settings):
+    """All that a crop run can be told."""
+
+    renditions: dict[str, Rendition] = Field(default=DEFAULT_RENDITIONS, min_length=1)
+    """The output sizes, by name."""
+    model: str = Field(default="default", min_length=1)
+    """`default`, `gbvs` or a trained model's folder."""
+    device: Literal["auto", "cpu", "gpu"] = "auto"
+    """Where the model runs; `auto` takes GPUs where the cluster has them and torch."""
+    render: bool = True
+    """Whether to write thumbnails as well as the manifest."""
+    maps: bool = False
+    """Whether to write each photo's saliency map and heatmap."""
+    limit: int | None = Field(default=None, ge=1)
+    """Try only this many photos."""
+    limits: Limits = Limits()
+    """Photos past these get an error row."""
+    stable_names: bool = False
+    """Leave the digest out of thumbnails' names, so that a new one replaces the old."""
+    cache_control: str | None = Field(default=None, pattern=r"^[ -~]+$")
+    """Thumbnails' Cache-Control on S3. By default a year, or an hour with stable names."""
+    keep_days: float = Field(default=30, ge=0, le=36_500)
+    """How long earlier manifests and superseded thumbnails are kept."""
+    max_error_share: float = Field(default=0.05, ge=0, le=1)
+    """The run exits non-zero when a larger share of the photos fails."""
+    max_removed_share: float = Field(default=0.2, ge=0, le=1)
+    """The run removes nothing when a larger share of the photos has gone from SOURCE."""
+    source: S3Access = S3Access()
+    """How to reach SOURCE."""
+    dest: S3Access = S3Access()
+    """How to reach DEST."""
+    columns: ListColumns = ListColumns()
+    """Where SOURCE is a list, its columns."""
+
+    @model_validator(mode="after")
+    def _names_suit_folders(self) -> "CropSettings":
+        for name in self.renditions:
+            if not _RENDITION_NAME.fullmatch(name):
+                raise ValueError(
+                    f"the size name {name!r} becomes a folder: use up to 64 of A-Z a-z 0-9 _ . @ -"
+                    " and start with a letter or digit"
+                )
+        if len({name.lower() for name in self.renditions}) < len(self.renditions):
+            raise ValueError("two size names differ only in case, and would share a folder")
+        return self
+
+    @property
+    def thumbnail_cache_control(self) -> str:
+        lifetime = "max-age=3600" if self.stable_names else "max-age=31536000, immutable"
+        return self.cache_control or lifetime
+
+
+def parse_sizes(texts: Iterable[str]) -> dict[str, dict[str, int]]:
+    """Renditions from words like `wide=640x360`. A bare `640x360` is its own name."""
+    renditions: dict[str, dict[str, int]] = {}
+    for text in texts:
+        for part in text.split(","):
+            name, _, size = unicodedata.normalize("NFKC", part).rpartition("=")
+            match = _SIZE.fullmatch(size.strip().lower())
+            if not match:
+                raise WellframedError(f"the size {text!r} should be NAME=WxH, like wide=640x360")
+            fields = {"width": int(match[1]), "height": int(match[2])}
+            name = name.strip() or f"{fields['width']}x{fields['height']}"
+            if renditions.setdefault(name, fields) != fields:
+                raise WellframedError(f"two different sizes are named {name!r}")
+    return renditions

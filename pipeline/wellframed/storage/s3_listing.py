@@ -1,0 +1,140 @@
+"""List a bucket in parallel, whether or not its keys have folders.
+
+S3 gives keys in order, a page at a time, from any starting key. So the key space is cut into
+ranges, one request at a time for each. Whenever threads are idle, a range that has more pages to
+go is cut again, at points guessed from the page just seen. A bad guess costs one request; the
+ranges always cover every key once.
+"""
+
+import bisect
+import string
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from typing import Any, NamedTuple
+from urllib.parse import unquote_plus
+from xml.etree import ElementTree
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wellframed.storage.base import LISTING_SCHEMA
+
+LISTING_THREADS = 16
+_CUTS_AT_ONCE = 3
+_LAST_CHARACTER = "\U0010ffff"
+
+
+class Page(NamedTuple):
+    entries: pa.RecordBatch  # LISTING_SCHEMA, with keys from the bucket's root
+    folders: list[str]
+    token: str | None  # asks for the next page; None on the last
+
+
+class KeyRange(NamedTuple):
+    after: str  # exclusive
+    until: str | None  # inclusive; None is the end of the bucket
+    token: str | None = None
+
+
+def parse_page(
+    response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: Any
+) -> None:
+    """A botocore hook that puts a Page in the response. Its own parser would cap the speed."""
+    if response_dict["status_code"] != 200:
+        return
+    root = ElementTree.fromstring(response_dict["body"])
+    namespace = root.tag[: root.tag.find("}") + 1]
+
+    def texts(name: str, parent: str | None = None) -> list[str]:
+        parents = [root] if parent is None else root.findall(namespace + parent)
+        return [element.findtext(namespace + name, "") for element in parents]
+
+    (truncated,), (token,) = texts("IsTruncated"), texts("NextContinuationToken")
+    if truncated != "false" and not token:  # say, a proxy's own page: it must not look empty
+        raise ElementTree.ParseError("not a listing")
+    decode = unquote_plus if texts("EncodingType") == ["url"] else str
+    sizes = texts("Size", "Contents")
+    columns = [
+        [decode(key) for key in texts("Key", "Contents")],
+        pa.array(sizes, pa.string()).cast(pa.int64()),
+        [*map(version_of, sizes, texts("ETag", "Contents"))],
+        pa.array(texts("LastModified", "Contents"), pa.string())
+        .cast(pa.timestamp("ns", "UTC"))
+        .cast(LISTING_SCHEMA.field("modified").type, safe=False),
+    ]
+    customized_response_dict["Page"] = Page(
+        pa.record_batch(columns, schema=LISTING_SCHEMA),
+        [decode(folder) for folder in texts("Prefix", "CommonPrefixes")],
+        token if truncated != "false" else None,
+    )
+    response_dict["body"] = b"<ListBucketResult/>"
+
+
+def version_of(size: int | str, etag: str) -> str:
+    return f"{size}-" + etag.strip('"')
+
+
+def list_in_parallel(
+    fetch: Callable[[KeyRange], Page], prefix: str, exclude: Sequence[str] = ()
+) -> Generator[pa.RecordBatch, None, None]:
+    """All entries that `fetch` has under `prefix`, less those under the prefixes to `exclude`."""
+    pool = ThreadPoolExecutor(LISTING_THREADS, "list")
+    running = {pool.submit(fetch, KeyRange("", None)): KeyRange("", None)}
+    try:
+        while running:
+            done = wait(running, return_when=FIRST_COMPLETED).done.pop()
+            keys_wanted, page = running.pop(done), done.result()
+            if entries := _wanted(page.entries, keys_wanted, exclude):
+                yield entries
+            cuts = min(LISTING_THREADS - len(running) - 1, _CUTS_AT_ONCE)
+            for rest in _ranges_left(keys_wanted, page, len(prefix), exclude, cuts):
+                running[pool.submit(fetch, rest)] = rest
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _wanted(entries: pa.RecordBatch, keys: KeyRange, exclude: Sequence[str]) -> pa.RecordBatch:
+    if keys.until is not None:
+        entries = entries.filter(pc.less_equal(entries["key"], keys.until))
+    for prefix in exclude:
+        entries = entries.filter(pc.invert(pc.starts_with(entries["key"], prefix)))
+    return entries
+
+
+def _ranges_left(
+    done: KeyRange, page: Page, fixed: int, exclude: Sequence[str], cuts: int
+) -> list[KeyRange]:
+    if page.token is None:
+        return []
+    keys = page.entries["key"].to_pylist()
+    if not keys or keys != sorted(keys):  # S3's directory buckets list in no order
+        return [done._replace(token=page.token)]
+    for prefix in exclude:
+        if keys[-1].startswith(prefix) and keys[-1] < (beyond := prefix + _LAST_CHARACTER):
+            return [KeyRange(beyond, done.until)] if not done.until or beyond < done.until else []
+    if done.until is not None and keys[-1] >= done.until:
+        return []
+    points = _cut_points(keys[0], keys[-1], fixed) if cuts else []
+    if done.until is not None:
+        points = points[: bisect.bisect_left(points, done.until)]
+    chosen = sorted({points[len(points) * (n + 1) // (cuts + 1)] for n in range(cuts) if points})
+    ends = [*chosen, done.until]
+    return [KeyRange(keys[-1], ends[0], page.token), *map(KeyRange, chosen, ends[1:])]
+
+
+def _cut_points(first: str, last: str, fixed: int) -> list[str]:
+    """Sorted guesses at where later pages start, given one page's first and last key.
+
+    What the two share after the `fixed` prefix changes less than once a page. So each such
+    character is stepped on like a counter's digit: after `img_0420`, `img_05` and `img_1`.
+    """
+    points = []
+    for position in range(fixed, min(len(first), len(last))):
+        character = last[position]
+        if character != first[position]:
+            break
+        for alphabet in (string.digits, string.ascii_uppercase, string.ascii_lowercase):
+            if character in alphabet:
+                later = alphabet.partition(character)[2] + ("ace" if character.isdigit() else "")
+                points += [last[:position] + step for step in later]
+    return sorted(points)

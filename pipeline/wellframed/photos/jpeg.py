@@ -1,0 +1,69 @@
+"""Decode a JPEG at reduced scale, and tell a harmless warning from missing pixels."""
+
+import io
+
+import numpy as np
+import simplejpeg
+from PIL.JpegImagePlugin import JpegImageFile
+
+from wellframed.boxes import Pixels
+from wellframed.errors import PhotoError
+
+_END = b"\xff\xd9"
+# libjpeg's warnings that it made pixels up. The rest are about stray bytes and odd headers.
+_LOSS_WARNINGS = ("premature end of data", "bad Huffman code", "bad arithmetic", "instead of RST")
+# Bytes that read as image data wherever a scan stops short, even just before a restart marker.
+_FILLER = b"".join(b"\xa5\x5a\x3c" * 40 + bytes([0xFF, marker]) for marker in range(0xD0, 0xD8))
+_PADDING = 256  # this many zeros at the end of a file are an unfinished download's
+
+
+def decode_jpeg(data: bytes, header: JpegImageFile, reduction: int) -> Pixels:
+    """Grey, RGB or CMYK pixels at 1/`reduction` (1, 2, 4 or 8) of the stored size."""
+    width, height = header.size
+    try:
+        pixels = _decode_strictly(data, header, reduction)
+    except ValueError:
+        pixels = _decode_leniently(data, header, reduction)
+    # A last row or column that the photo fills in part is mixed with the encoder's padding.
+    return pixels[: height // reduction, : width // reduction]
+
+
+def _decode_strictly(data: bytes, header: JpegImageFile, reduction: int) -> Pixels:
+    """Raises ValueError on the first warning."""
+    width, height = (-(-side // reduction) if reduction > 1 else 0 for side in header.size)
+    space = "GRAY" if header.mode == "L" else header.mode
+    pixels: Pixels = simplejpeg.decode_jpeg(data, space, min_width=width, min_height=height)
+    if header.mode == "CMYK":
+        np.invert(pixels, out=pixels)  # stored inverted, after Adobe
+    return pixels[..., 0] if header.mode == "L" else pixels
+
+
+def _decode_leniently(data: bytes, header: JpegImageFile, reduction: int) -> Pixels:
+    scans = _up_to_end_marker(data)
+    try:
+        return _decode_strictly(scans + _END, header, reduction)
+    except ValueError as warning:
+        lost = any(words in str(warning) for words in _LOSS_WARNINGS)
+    # Only the first warning is told, and a harmless one hides the rest. But a whole image looks
+    # the same whatever follows its data, and one that was cut short does not.
+    if not lost:
+        pixels = _decode_with_pillow(scans + _END, reduction)
+        if np.array_equal(pixels, _decode_with_pillow(scans + _FILLER + _END, reduction)):
+            return pixels
+    raise PhotoError("truncated or damaged JPEG: some of its pixels are missing")
+
+
+def _up_to_end_marker(data: bytes) -> bytes:
+    file = io.BytesIO(data)
+    JpegImageFile(file)  # stops at the first scan, past embedded previews and their end markers
+    end = data.find(_END, file.tell())
+    if end >= 0:
+        return data[:end]
+    return data.rstrip(b"\0") if data.endswith(bytes(_PADDING)) else data
+
+
+def _decode_with_pillow(data: bytes, reduction: int) -> Pixels:
+    """Slower, but it ignores warnings and takes any chroma subsampling."""
+    image = JpegImageFile(io.BytesIO(data))
+    image.draft(None, (image.width // reduction, image.height // reduction))
+    return np.asarray(image)

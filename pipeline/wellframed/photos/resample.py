@@ -1,0 +1,62 @@
+"""Scale pixels to about Lanczos quality, in a fraction of its time.
+
+Halving takes an image to within twice the wanted size. A short filter then removes the detail
+that would alias and shifts by the box's fraction of a pixel, and a cubic resize does the rest.
+"""
+
+import math
+
+import cv2
+import numpy as np
+
+from wellframed.boxes import Floats, Pixels, Size
+
+Region = tuple[float, float, float, float]  # a box that may start and end within a pixel
+
+
+def halve(pixels: Pixels) -> Pixels:
+    """The mean of each 2x2 block. An odd last row or column is dropped."""
+    height, width = (side // 2 for side in pixels.shape[:2])
+    even = pixels[: 2 * height, : 2 * width]
+    return np.asarray(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def resample(pixels: Pixels, region: Region, size: Size) -> Pixels:
+    """`region` scaled to `size`. It may reach past the far edges by less than a pixel."""
+    x1, y1, x2, y2 = region
+    step_x, step_y = (x2 - x1) / size[0], (y2 - y1) / size[1]
+    left, top = round(x1), round(y1)
+    width, height = math.ceil(x2 - x1), math.ceil(y2 - y1)
+    across, down = _low_pass(step_x, x1 - left), _low_pass(step_y, y1 - top)
+    reach_x, reach_y = len(across) // 2, len(down) // 2
+    part = _cut(pixels, left - reach_x, top - reach_y, width + 2 * reach_x, height + 2 * reach_y)
+    if reach_x or reach_y:
+        part = np.asarray(cv2.sepFilter2D(part, -1, across, down), np.uint8)
+    part = part[reach_y : reach_y + height, reach_x : reach_x + width]
+    # Given factors, not a size, OpenCV keeps the exact scale and may add a few pixels at the end.
+    scaled = cv2.resize(part, None, fx=1 / step_x, fy=1 / step_y, interpolation=cv2.INTER_CUBIC)
+    return np.ascontiguousarray(scaled[: size[1], : size[0]], np.uint8)
+
+
+def _low_pass(step: float, shift: float) -> Floats:
+    """A windowed sinc for sampling every `step` pixels, centred `shift` pixels off its middle."""
+    if step <= 1 and shift == 0:
+        return np.ones(1)
+    step = max(step, 1)
+    reach = round(2 * step)
+    offsets = np.arange(-reach, reach + 1) - shift
+    weights: Floats = np.sinc(offsets / step) * np.sinc(offsets / (reach + 0.5))
+    return weights / float(weights.sum())
+
+
+def _cut(pixels: Pixels, left: int, top: int, width: int, height: int) -> Pixels:
+    """Past the image's edges its outermost pixels repeat, so that no dark line creeps in."""
+    rows, columns = pixels.shape[:2]
+    inside = pixels[max(top, 0) : top + height, max(left, 0) : left + width]
+    above, below, before, after = (
+        max(over, 0) for over in (-top, top + height - rows, -left, left + width - columns)
+    )
+    if not (above or below or before or after):
+        return inside
+    padded = cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REPLICATE)
+    return np.asarray(padded, np.uint8)

@@ -1,6 +1,7 @@
 """Decode a JPEG at reduced scale, and tell a harmless warning from missing pixels."""
 
 import io
+import re
 
 import numpy as np
 import simplejpeg
@@ -9,7 +10,9 @@ from PIL.JpegImagePlugin import JpegImageFile
 from wellframed.boxes import Pixels
 from wellframed.errors import PhotoError
 
-_END = b"\xff\xd9"
+_MISSING_PIXELS = "truncated or damaged JPEG: some of its pixels are missing"
+_SCAN, _END = b"\xff\xda", b"\xff\xd9"
+_MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")  # any that ends a scan
 # libjpeg's warnings that it made pixels up. The rest are about stray bytes and odd headers.
 _LOSS_WARNINGS = ("premature end of data", "bad Huffman code", "bad arithmetic", "instead of RST")
 # Bytes that read as image data wherever a scan stops short, even just before a restart marker.
@@ -39,7 +42,7 @@ def _decode_strictly(data: bytes, header: JpegImageFile, reduction: int) -> Pixe
 
 
 def _decode_leniently(data: bytes, header: JpegImageFile, reduction: int) -> Pixels:
-    scans = _up_to_end_marker(data)
+    scans = _up_to_last_scan(data)
     try:
         return _decode_strictly(scans + _END, header, reduction)
     except ValueError as warning:
@@ -50,15 +53,28 @@ def _decode_leniently(data: bytes, header: JpegImageFile, reduction: int) -> Pix
         pixels = _decode_with_pillow(scans + _END, reduction)
         if np.array_equal(pixels, _decode_with_pillow(scans + _FILLER + _END, reduction)):
             return pixels
-    raise PhotoError("truncated or damaged JPEG: some of its pixels are missing")
+    raise PhotoError(_MISSING_PIXELS)
 
 
-def _up_to_end_marker(data: bytes) -> bytes:
+def _up_to_last_scan(data: bytes) -> bytes:
+    """The file without its end marker, or whatever stands in that marker's place."""
     file = io.BytesIO(data)
-    JpegImageFile(file)  # stops at the first scan, past embedded previews and their end markers
-    end = data.find(_END, file.tell())
-    if end >= 0:
-        return data[:end]
+    header = JpegImageFile(file)  # stops within the first scan, past any embedded preview
+    position = data.rindex(_SCAN, 0, file.tell())
+    awaited = 64 * header.layers  # coefficients of a block that no scan has finished yet
+    while marker := _MARKER.search(data, position):
+        if awaited <= 0 or marker[0] == _END:
+            return data[: marker.start()]
+        position = marker.end() + int.from_bytes(data[marker.end() : marker.end() + 2])
+        if marker[0] == _SCAN and position < len(data):
+            channels = data[marker.end() + 2]
+            first, last, bits = data[position - 3 : position]
+            if not header.info.get("progressive"):
+                awaited -= channels * 64
+            elif bits & 0x0F == 0:  # the scan reaches the lowest bit
+                awaited -= channels * (last - first + 1)
+    if awaited > 0:
+        raise PhotoError(_MISSING_PIXELS)
     return data.rstrip(b"\0") if data.endswith(bytes(_PADDING)) else data
 
 

@@ -64,14 +64,14 @@ def read_orientation(image: ImageFile) -> Orientation:
 
 
 def read_profile(image: ImageFile, data: bytes) -> Profile:
-    profile: Profile = image.info.get("icc_profile")
+    profile = image.info.get("icc_profile")
     if profile and isinstance(profile, bytes):
         return profile
     if image.format == "AVIF":  # Pillow does not pass the colour box on
         box = re.search(rb"colrnclx(..)", data[:4096], re.S)
         return int.from_bytes(box[1]) if box else None
-    profile = image.info.get("nclx_profile", {}).get("color_primaries")
-    return profile
+    colour_box: dict[str, int] = image.info.get("nclx_profile", {})
+    return colour_box.get("color_primaries")
 
 
 def read_credit(image: ImageFile) -> Credit:

@@ -1,0 +1,144 @@
+import io
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image, ImageCms
+
+from photos.files import (
+    CMYK_PROFILE,
+    LINEAR_GREY_PROFILE,
+    RGB_PROFILES,
+    distance,
+    encode,
+    png_of,
+    texture,
+    thumbnail,
+    whole,
+)
+from wellframed.photos import Photo
+
+ORANGE = Image.new("RGB", (64, 64), (200, 100, 50))
+P3_ORANGE_IN_SRGB = (215, 93, 31)
+
+
+@pytest.mark.parametrize("name", RGB_PROFILES)
+def test_profiles_convert_as_littlecms_does(name):
+    image, profile = Image.fromarray(texture(128, 128)), RGB_PROFILES[name]
+    wanted = ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"))
+    assert distance(wanted, image) > 20
+    assert distance(whole(encode(image, "PNG", icc_profile=profile)), wanted) <= 2
+
+
+@pytest.mark.parametrize("file_format", ["JPEG", "PNG", "WEBP", "AVIF", "HEIC", "TIFF"])
+def test_every_format_has_its_profile_applied_and_dropped(file_format):
+    made = thumbnail(encode(ORANGE, file_format, icc_profile=RGB_PROFILES["Display P3"]))
+    assert distance(made.getpixel((9, 9)), P3_ORANGE_IN_SRGB) <= 4
+    assert "icc_profile" not in made.info
+
+
+def test_heic_and_avif_may_name_their_primaries():
+    codes = {"color_primaries": 12, "transfer_characteristics": 13, "matrix_coefficients": 6}
+    heic = encode(ORANGE, "HEIC", full_range_flag=1, **codes)
+    avif = encode(ORANGE, "AVIF").replace(b"nclx\0\1", b"nclx\0\x0c")
+    assert distance(whole(heic), P3_ORANGE_IN_SRGB) <= 4
+    assert distance(whole(avif), P3_ORANGE_IN_SRGB) <= 4
+
+
+@pytest.mark.parametrize(
+    "profile",
+    [
+        ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes(),
+        b"not a profile",
+        CMYK_PROFILE,
+        LINEAR_GREY_PROFILE,
+    ],
+    ids=["sRGB", "broken", "CMYK", "grey"],
+)
+def test_srgb_and_unusable_profiles_change_nothing(profile):
+    pixels = texture(64, 64)
+    assert distance(whole(encode(pixels, "PNG", icc_profile=profile)), pixels) == 0
+
+
+@pytest.mark.parametrize("file_format", ["JPEG", "TIFF"])
+def test_cmyk_with_and_without_a_profile(file_format):
+    cyan = Image.new("CMYK", (32, 32), (255, 0, 0, 0))
+    assert distance(whole(encode(cyan, file_format)), (0, 255, 255)) <= 1
+    assert distance(whole(encode(cyan, file_format, icc_profile=CMYK_PROFILE)), 119) <= 2
+
+
+@pytest.mark.parametrize("mode", ["L", "LA"])
+def test_a_grey_profile_is_applied(mode):
+    grey = Image.new("L", (32, 32), 128).convert(mode)
+    assert distance(whole(encode(grey, "PNG", icc_profile=LINEAR_GREY_PROFILE)), 188) <= 1
+
+
+RAMP = np.tile(np.arange(256), (8, 1))
+
+
+@pytest.mark.parametrize(
+    ("file_format", "values"),
+    [
+        ("PNG", (RAMP * 257).astype("<u2")),
+        ("TIFF", (RAMP * 257).astype("<u2")),
+        ("TIFF", (RAMP * 257).astype(">u2")),
+        ("TIFF", (RAMP * 257).astype("i4")),
+        ("TIFF", (RAMP / 255).astype("f4")),
+    ],
+)
+def test_deep_grey_keeps_its_ramp(file_format, values):
+    assert distance(whole(encode(values, file_format)), RAMP[..., None]) == 0
+
+
+def test_dark_16_bit_grey_stays_dark():
+    assert whole(encode(RAMP.astype(np.uint16), "PNG")).max() == 1
+
+
+def test_16_bit_colour_keeps_its_ramp():
+    row = b"\0" + (np.arange(256).repeat(3) * 257).astype(">u2").tobytes()
+    assert distance(whole(png_of(256, 8, 16, 2, zlib.compress(row * 8))), RAMP[..., None]) == 0
+
+
+def cut_out(hidden):
+    """Red on the left, half-transparent red in the middle and nothing on the right."""
+    pixels = np.empty((64, 96, 4), np.uint8)
+    pixels[:, :31], pixels[:, 31:65], pixels[:, 65:] = (255, 0, 0, 255), (255, 0, 0, 128), hidden
+    return pixels
+
+
+@pytest.mark.parametrize("source_format", ["PNG", "WEBP", "AVIF", "HEIC", "TIFF"])
+@pytest.mark.parametrize("file_format", ["png", "webp", "avif"])
+def test_transparency_stays(source_format, file_format):
+    row = np.asarray(thumbnail(encode(cut_out(0), source_format), format=file_format))[16]
+    assert distance(row[[6, 24, 42], 3], [255, 128, 0]) <= 3
+    assert distance(row[[6, 24], :3], (255, 0, 0)) <= 10
+
+
+@pytest.mark.parametrize(
+    ("options", "wanted"),
+    [
+        ({}, [(255, 127, 127), (255, 255, 255)]),
+        ({"background": "#0000ff"}, [(128, 0, 127), (0, 0, 255)]),
+    ],
+)
+def test_jpeg_lays_transparency_on_the_background(options, wanted):
+    row = np.asarray(thumbnail(encode(cut_out(0), "PNG"), quality=100, **options))[16]
+    assert distance(row[[24, 42]], wanted) <= 3
+
+
+def test_hidden_colour_reaches_neither_view_nor_thumbnail():
+    files = [encode(cut_out(hidden), "PNG") for hidden in ((0, 0, 0, 0), (0, 255, 0, 0))]
+    first, second = (Photo(data).view((40, 30)).pixels for data in files)
+    assert distance(first, second) == 0
+    assert distance(first[:, -5:], 255) == 0
+    assert distance(*(thumbnail(data, format="png") for data in files)) == 0
+
+
+@pytest.mark.parametrize(
+    ("file_format", "mode"),
+    [("GIF", "P"), ("PNG", "P"), ("PNG", "L"), ("PNG", "I;16"), ("PNG", "RGB")],
+)
+def test_a_transparent_colour_key_counts(file_format, mode):
+    key = (0, 0, 0) if mode == "RGB" else 0
+    data = encode(Image.new(mode, (32, 32)), file_format, transparency=key)
+    assert distance(whole(data), 255) == 0

@@ -1,0 +1,226 @@
+import struct
+import subprocess
+import sys
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+from PIL.ExifTags import Base as Tag
+
+from photos.files import CORNERS, corners, distance, encode, png_chunk, quadrants, texture, whole
+from wellframed.errors import PhotoError
+from wellframed.photos import Photo
+
+FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "HEIC", "TIFF", "GIF", "BMP"]
+
+
+@pytest.mark.parametrize("file_format", FORMATS)
+def test_the_format_is_told_by_content(file_format, tmp_path):
+    path = tmp_path / "photo.JpG"
+    path.write_bytes(encode(quadrants(), file_format))
+    assert Photo(path).size == (96, 64)
+    assert distance(corners(whole(path)), CORNERS) <= 6
+
+
+@pytest.mark.parametrize(
+    ("file_format", "mode", "options"),
+    [
+        ("JPEG", "RGB", {"progressive": True}),
+        ("JPEG", "RGB", {"keep_rgb": True}),
+        ("JPEG", "CMYK", {}),
+        ("JPEG", "L", {}),
+        ("PNG", "P", {}),
+        ("PNG", "1", {}),
+        ("PNG", "LA", {}),
+        ("TIFF", "1", {"compression": "group4"}),
+        ("TIFF", "CMYK", {"compression": "tiff_lzw"}),
+        ("TIFF", "RGB", {"compression": "jpeg"}),
+        ("TIFF", "RGB", {"big_tiff": True}),
+        ("TIFF", "LAB", {}),
+        ("BMP", "P", {}),
+    ],
+)
+def test_every_mode_gives_its_colours(file_format, mode, options):
+    image = Image.fromarray(quadrants()).convert(mode, dither=Image.Dither.NONE)
+    wanted = corners(np.asarray(image.convert("RGB")))
+    assert distance(corners(whole(encode(image, file_format, **options))), wanted) <= 3
+
+
+@pytest.mark.parametrize("file_format", ["GIF", "PNG", "WEBP", "AVIF", "TIFF", "MPO"])
+def test_the_first_frame_is_used(file_format):
+    later = [Image.new("RGB", (96, 64))]
+    data = encode(quadrants(), file_format, save_all=True, append_images=later)
+    assert distance(corners(whole(data)), CORNERS) <= 6
+
+
+def test_a_tiff_preview_page_is_passed_over():
+    page = Image.fromarray(quadrants())
+    page.encoderinfo = {"tiffinfo": {Tag.NewSubfileType: 0}}
+    preview = {"tiffinfo": {Tag.NewSubfileType: 1}}
+    data = encode(Image.new("RGB", (12, 8)), "TIFF", save_all=True, append_images=[page], **preview)
+    assert distance(whole(data), quadrants()) == 0
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        encode(quadrants(), "TIFF", tiffinfo={Tag.DNGVersion: b"\1\4\0\0"}),
+        encode(quadrants(), "TIFF", tiffinfo={Tag.NewSubfileType: 1, Tag.SubIFDs: 8}),
+        b"II*\0\x10\0\0\0CR\2\0" + bytes(64),
+        b"\0\0\0\x18ftypcrx " + bytes(64),
+        b"FUJIFILMCCD-RAW " + bytes(64),
+    ],
+    ids=["DNG", "NEF", "CR2", "CR3", "RAF"],
+)
+def test_camera_raw_is_refused_and_gives_no_preview(data):
+    with pytest.raises(PhotoError, match="camera RAW"):
+        Photo(data)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (b"", "empty"),
+        (b"\xef\xbb\xbf\r\n<!DOCTYPE html><title>404</title>", "HTML"),
+        (b"%PDF-1.7", "supported format"),
+        (b"\xff\xd8\xff\xe0\0", "truncated"),
+        ("no/such/photo.jpg", "no/such/photo.jpg: No such file"),
+        (".", "directory"),
+        (np.zeros((4, 4, 3)), "float64"),
+        (np.zeros((4, 4), np.uint8), r"shape \(4, 4\)"),
+        (np.zeros((3, 4, 4), np.uint8), r"shape \(3, 4, 4\)"),
+        (np.zeros((0, 4, 3), np.uint8), "not empty"),
+        (None, "not NoneType"),
+    ],
+)
+def test_what_is_no_photo_names_the_cause(source, cause):
+    with pytest.raises(PhotoError, match=cause):
+        Photo(source)
+
+
+@pytest.mark.parametrize("file_format", FORMATS)
+def test_a_truncated_file_is_an_error(file_format):
+    data = encode(texture(192, 128), file_format)
+    with pytest.raises(PhotoError, match="truncated"):
+        whole(data[: len(data) * 2 // 3])
+
+
+def with_stray_bytes(data):
+    """libjpeg warns of these before it sees any pixel."""
+    return data.replace(b"\xff\xdb", b"\0\0\0\xff\xdb", 1)
+
+
+JPEG_KINDS = [{}, {"progressive": True}, {"restart_marker_rows": 1}, {"optimize": True}]
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS)
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda data: data[:-2],
+        lambda data: data[:-1],
+        lambda data: data[:-2] + bytes(1000),
+        lambda data: data[:-2] + bytes(40) + data[-2:],
+        lambda data: data + b"\0\0\0\x18ftypmp42" + bytes(range(256)),
+        lambda data: data + encode(quadrants()[..., 0], "JPEG"),
+        lambda data: data[:-2] + b"\0\0\1\x0aPanorama\xff\x9d\xff\xc0\0\2SEFT",
+        with_stray_bytes,
+        lambda data: with_stray_bytes(data)[:-2],
+    ],
+    ids=[
+        "no end",
+        "half an end",
+        "zeros",
+        "padding",
+        "video",
+        "gain map",
+        "trailer",
+        "stray",
+        "both",
+    ],
+)
+def test_a_jpeg_with_all_its_pixels_is_accepted(change, options):
+    data = encode(texture(192, 128), "JPEG", **options)
+    assert distance(whole(change(data)), whole(data)) == 0
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS)
+@pytest.mark.parametrize("ending", [b"", b"\xff\xd9", bytes(20_000)], ids=["cut", "ended", "zeros"])
+@pytest.mark.parametrize("warns_first", [False, True])
+@pytest.mark.parametrize("kept", [0.3, 0.98])
+def test_a_jpeg_with_missing_pixels_is_refused(kept, warns_first, ending, options):
+    data = encode(texture(192, 128), "JPEG", **options)
+    data = with_stray_bytes(data) if warns_first else data
+    photo = Photo(data[: int(len(data) * kept)] + ending)
+    with pytest.raises(PhotoError, match="pixels are missing"):
+        photo.view((48, 32))
+
+
+@pytest.mark.parametrize("warns_first", [False, True])
+def test_a_jpeg_cut_at_a_restart_marker_is_refused(warns_first):
+    data = encode(texture(192, 128), "JPEG", restart_marker_rows=1)
+    data = with_stray_bytes(data) if warns_first else data
+    with pytest.raises(PhotoError, match="pixels are missing"):
+        whole(data[: data.index(b"\xff\xd3")])
+
+
+def test_a_progressive_jpeg_cut_between_scans_is_refused():
+    data = encode(texture(192, 128), "JPEG", progressive=True)
+    second_scan = data.index(b"\xff\xda", data.index(b"\xff\xda") + 2)
+    with pytest.raises(PhotoError, match="pixels are missing"):
+        whole(data[:second_scan])
+
+
+def test_a_large_jpeg_that_warns_is_reduced_like_a_clean_one():
+    data = encode(texture(2001, 1931, grain=16), "JPEG")
+    clean, odd = (Photo(file).view((300, 300)).pixels for file in (data, with_stray_bytes(data)))
+    assert distance(clean, odd) <= 1
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda data: data[:-12],
+        lambda data: data + b"trailing bytes",
+        lambda data: data[:33] + struct.pack(">I4s3sI", 3, b"tEXt", b"a\0b", 0) + data[33:],
+        lambda data: (
+            data[:33] + png_chunk(b"zTXt", b"log\0\0" + zlib.compress(bytes(2**21))) + data[33:]
+        ),
+    ],
+    ids=["no end", "trailer", "bad checksum on text", "huge text"],
+)
+def test_a_png_with_all_its_pixels_is_accepted(change):
+    assert distance(whole(change(encode(quadrants(), "PNG"))), quadrants()) == 0
+
+
+def test_a_gif_without_its_end_marker_is_accepted():
+    assert distance(whole(encode(quadrants(), "GIF")[:-1]), quadrants()) == 0
+
+
+def test_real_files_match_their_upright_twins(shared_data):
+    def view(name):
+        return Photo(shared_data / "formats" / name).view((64, 64)).pixels.astype(int)
+
+    assert np.abs(view("rot0mir0.avif") - view("rot1mir0.avif")).mean() < 6
+    assert np.abs(view("portrait.jpg") - view("portrait-orientation-6.jpg")).mean() < 6
+
+
+def test_every_real_file_opens(shared_data):
+    paths = list((shared_data / "formats").iterdir())
+    assert paths
+    for path in paths:
+        assert Photo(path).view((48, 32)).pixels.shape == (32, 48, 3)
+
+
+def test_pillow_is_left_as_it_was():
+    program = """
+import sys
+from PIL import Image, ImageFile
+state = lambda: (Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES, "HEIF" in Image.OPEN)
+before = state()
+from wellframed.photos import Photo
+Photo(sys.stdin.buffer.read()).view((8, 8))
+assert state() == before
+"""
+    subprocess.run([sys.executable, "-c", program], input=encode(quadrants(), "HEIC"), check=True)

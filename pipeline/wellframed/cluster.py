@@ -1,0 +1,83 @@
+"""Join a Ray cluster, or start a private Ray on this machine."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from wellframed.errors import WellframedError
+
+# Despite its name, "0" binds Ray to 127.0.0.1 on Linux too. Ray reads it when it is imported.
+_LOOPBACK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
+_PRIVATE_DEFAULTS = {
+    # Ray's monitor would kill a whole worker; the kernel picks the one process that is too large.
+    "RAY_memory_monitor_refresh_ms": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, Ray would upload the current folder
+}
+
+
+def cluster_address() -> str | None:
+    """The cluster to join. `ray job submit` sets RAY_ADDRESS, and so may the user."""
+    address = os.environ.get("RAY_ADDRESS")
+    return address if address and address != "local" else None
+
+
+@contextmanager
+def ray_session(cpus: int | None = None, gpus: int | None = None) -> Iterator[None]:
+    """Ray for the length of the block. Enter it before importing anything that imports Ray.
+
+    `cpus` and `gpus` are a private Ray's logical resources, by default the machine's own.
+    A Ray that the caller has already initialised is used, and left running.
+    """
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        _silence_ray()
+        yield
+        return
+    address = cluster_address()
+    if address is None:
+        if "ray" in sys.modules and os.environ.get(_LOOPBACK) != "0":
+            raise RuntimeError(f"Ray was imported too early to keep it private: set {_LOOPBACK}=0")
+        os.environ.update({**_PRIVATE_DEFAULTS, **os.environ})
+        os.environ.update({_LOOPBACK: "0", "RAY_USAGE_STATS_ENABLED": "0"})
+
+    import ray
+
+    try:
+        if address is None:
+            _init("local", num_cpus=cpus, num_gpus=gpus, include_dashboard=False)
+        else:
+            _join(address)
+        _silence_ray()
+        yield
+    finally:
+        ray.shutdown()
+
+
+def _join(address: str) -> None:
+    """Workers get this very package, weights included, whether or not they have one installed."""
+    try:
+        _init(address, runtime_env={"py_modules": [str(Path(__file__).parent)]})
+    except ValueError:  # the submitted job has py_modules of its own, and Ray merges no two lists
+        _init(address)
+    except ConnectionError as error:
+        raise WellframedError(f"no Ray cluster answers at RAY_ADDRESS={address}") from error
+
+
+def _init(address: str, **options: object) -> None:
+    import ray
+
+    ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
+
+
+def _silence_ray() -> None:
+    """Ray Data's lines still reach its log files in the session folder."""
+    import ray.data
+
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = False
+    context.print_on_execution_start = False
+    for handler in logging.getLogger("ray.data").handlers:
+        if handler.name == "console":
+            handler.setLevel(logging.CRITICAL)

@@ -1,0 +1,167 @@
+"""Read a CSV or Parquet table as people and spreadsheets save it."""
+
+import csv
+import io
+import itertools
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from wellframed.errors import WellframedError
+from wellframed.settings import S3Access
+from wellframed.storage import open_parent
+
+PARQUET_SUFFIXES = (".parquet", ".pq")
+_DELIMITERS = ",;\t|"
+_LINES_ABOVE_HEADER = 20  # room for a title, or Excel's `sep=;`
+_BATCH_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Rows:
+    table: pa.Table  # the asked columns that the file has, named as they were asked for
+    file: str
+    lines: pa.ChunkedArray | None = None  # each row's line in a text file
+
+    def where(self, row: int) -> str:
+        """For messages: `photos.csv, line 7`."""
+        place = f"row {row + 1}" if self.lines is None else f"line {self.lines[row].as_py()}"
+        return f"{self.file}, {place}"
+
+
+def read_table(
+    address: str | os.PathLike[str],
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    verbatim: Collection[str] = (),
+    access: S3Access | None = None,
+) -> Rows:
+    """Read the named columns from a path or an s3:// address.
+
+    Parquet columns keep their types. CSV cells are all text, so `007` stays `007`; empty ones
+    are null, and spaces around them go, except at the end of those in `verbatim` columns.
+    """
+    file, data = _read(address, access)
+    if file.lower().endswith(PARQUET_SUFFIXES):
+        return _parse_parquet(file, data, required, optional)
+    with _text(file, data) as text:
+        return _parse_csv(file, text, required, optional, verbatim)
+
+
+def read_lines(address: str, column: str, access: S3Access | None = None) -> Rows:
+    """A text file's lines, trimmed and less the blank ones, as a table of one column."""
+    file, data = _read(address, access)
+    with _text(file, data) as text:
+        lines = enumerate(map(str.strip, text), start=1)
+        return _collect(file, [column], ((number, line) for number, line in lines if line))
+
+
+def _read(address: str | os.PathLike[str], access: S3Access | None) -> tuple[str, bytes]:
+    store, name = open_parent(address, access)
+    return os.fspath(address), store.read(name)
+
+
+@contextmanager
+def _text(file: str, data: bytes) -> Iterator[io.TextIOWrapper]:
+    try:
+        yield io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline="")
+    except UnicodeDecodeError:
+        raise WellframedError(
+            f'{file} is not UTF-8 text: save it as UTF-8 (in Excel, "CSV UTF-8")'
+        ) from None
+
+
+def _parse_parquet(
+    file: str, data: bytes, required: Sequence[str], optional: Sequence[str]
+) -> Rows:
+    try:
+        parquet = pq.ParquetFile(pa.BufferReader(data))
+        header = parquet.schema_arrow.names
+        columns = _find_columns(file, header, required, optional)
+        table = parquet.read([header[position] for position in columns.values()])
+    except (pa.ArrowException, OSError) as error:
+        raise WellframedError(f"{file} is not a whole Parquet file") from error
+    return Rows(pa.table({name: table[header[at]] for name, at in columns.items()}), file)
+
+
+def _parse_csv(
+    file: str,
+    text: Iterator[str],
+    required: Sequence[str],
+    optional: Sequence[str],
+    verbatim: Collection[str],
+) -> Rows:
+    top = list(itertools.islice(text, _LINES_ABOVE_HEADER))
+    above, delimiter, header = _find_header(top, [*required, *optional])
+    columns = _find_columns(f"{file}, line {above + 1}", header, required, optional)
+    body = itertools.chain(top[above + 1 :], text)
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+    trims = [(at, str if name in verbatim else str.strip) for name, at in columns.items()]
+
+    def rows() -> Iterator[tuple[int | str | None, ...]]:
+        line = first_line = above + 2
+        try:
+            for cells in reader:
+                if "".join(cells[len(header) :]).strip():
+                    raise csv.Error(f"more cells than columns; quote those that hold {delimiter!r}")
+                if "".join(cells).strip():
+                    cells += [""] * (len(header) - len(cells))
+                    yield line, *[trim(cells[at]) or None for at, trim in trims]
+                line = first_line + reader.line_num
+        except csv.Error as error:
+            cause = str(error).replace("unexpected end of data", "a quote is never closed")
+            raise WellframedError(f"{file}, line {line}: {cause}") from None
+
+    return _collect(file, list(columns), rows())
+
+
+def _find_header(top: Sequence[str], names: Sequence[str]) -> tuple[int, str, list[str]]:
+    """The line and the delimiter that give most of the column `names`, and that line's cells."""
+    wanted = set(map(_plain, names))
+    splits = [
+        (number, delimiter, next(csv.reader([line[:100_000]], delimiter=delimiter)))
+        for number, line in enumerate(top)
+        if line.strip()
+        for delimiter in _DELIMITERS
+    ]
+    return max(
+        splits,
+        key=lambda split: (len(wanted & set(map(_plain, split[2]))), -split[0], len(split[2])),
+        default=(0, ",", []),
+    )
+
+
+def _find_columns(
+    place: str, header: Sequence[str], required: Sequence[str], optional: Sequence[str]
+) -> dict[str, int]:
+    columns = {}
+    for name in [*required, *optional]:
+        found = [at for at, cell in enumerate(header) if _plain(cell) == _plain(name)]
+        if len(found) > 1:
+            raise WellframedError(f"{place}: two columns are named {name!r}")
+        if found:
+            columns[name] = found[0]
+        elif name in required:
+            present = ", ".join(repr(cell[:30]) for cell in header[:12]) or "none"
+            raise WellframedError(f"{place}: no column is named {name!r}; the header has {present}")
+    return columns
+
+
+def _plain(name: str) -> str:
+    return re.sub(r'[\s_"-]+', "", name).casefold()
+
+
+def _collect(file: str, names: Sequence[str], rows: Iterator[tuple[int | str | None, ...]]) -> Rows:
+    """Move (line, *cells) rows into Arrow, a batch at a time so that Python never holds all."""
+    schema = pa.schema([("", pa.int64()), *((name, pa.string()) for name in names)])
+    batches = []
+    while chunk := list(itertools.islice(rows, _BATCH_ROWS)):
+        batches.append(pa.record_batch(list(zip(*chunk, strict=True)), schema=schema))
+    table = pa.Table.from_batches(batches, schema)
+    return Rows(table.remove_column(0), file, table.column(0))

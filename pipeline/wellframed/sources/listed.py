@@ -36,7 +36,8 @@ class ListSource(Source):
             for spelling in {output, output.removeprefix(f"{self._folder}/")}:
                 files = files.filter(pc.invert(pc.starts_with(files["key"], spelling)))
         counts.skipped += len(rows.table) - len(files)
-        yield from files.to_batches(_BATCH_ROWS)
+        for batch in files.to_batches(_BATCH_ROWS):
+            yield pa.concat_batches([batch]).cast(PHOTO_SCHEMA)  # a copy, free of the whole list
 
     def _read_rows(self) -> Rows:
         columns, access = self._settings.columns, self._settings.source
@@ -58,7 +59,8 @@ class ListSource(Source):
             # The cell is not shown, as a URL may hold a password or a signature.
             raise WellframedError(f"{rows.where(row)}: expected a path or s3://bucket/key")
         versions, ids = _as_text(rows, columns.version), _as_text(rows, columns.id)
-        return pa.table([keys, pa.nulls(len(keys)), versions, ids], schema=PHOTO_SCHEMA)
+        keys = keys.cast(pa.large_string())  # sorting joins the chunks, perhaps past 2 GB
+        return pa.table([keys, pa.nulls(len(keys)), versions, ids], PHOTO_SCHEMA.names)
 
     def _complete(self, photos: pa.RecordBatch) -> pa.RecordBatch:
         """Ask the store for the versions that the list does not give."""

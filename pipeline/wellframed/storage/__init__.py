@@ -56,6 +56,8 @@ def open_parent(
     address = os.fspath(address)
     if address.lower().startswith("s3://"):
         bucket, _, key = address[len("s3://") :].partition("/")
-        return open_store(f"s3://{bucket}", access), key
+        # A store's own prefix cannot end in a slash, which `a//b.jpg` would need.
+        prefix, _, key = ("", "", key) if "//" in f"/{key}" else key.rpartition("/")
+        return open_store(f"s3://{bucket}/{prefix}", access), key
     folder, key = os.path.split(address)
     return open_store(address if _SCHEME.match(address) else folder or ".", access), key

@@ -119,7 +119,7 @@ class FolderStore(Store):
         self, folder: str = "", *, exclude: Sequence[str] = ()
     ) -> Generator[pa.RecordBatch, None, None]:
         top = self._path(folder.removesuffix("/")) if folder else self._root
-        files = _walk(str(top), frozenset(exclude))
+        files = _walk(str(top), tuple(path + os.sep for path in exclude))
         root_length = len(self.locate("_")) - 1
         while chunk := [*itertools.islice(files, _BATCH_ROWS)]:
             columns = [
@@ -181,13 +181,13 @@ def _replace(path: Path, data: bytes, durable: bool) -> None:
         raise
 
 
-def _walk(top: str, exclude: frozenset[str]) -> Iterator[tuple[str, os.stat_result]]:
+def _walk(top: str, exclude: tuple[str, ...]) -> Iterator[tuple[str, os.stat_result]]:
     """Each file's path and status. Links are followed, but not back into a folder above."""
     pending: list[tuple[str, tuple[str, ...]]] = [(top, ())]
     while pending:
         folder, above = pending.pop()
-        real = os.path.realpath(folder)
-        if real in exclude or any(Path(parent).is_relative_to(real) for parent in above):
+        real = os.path.realpath(folder).removesuffix(os.sep) + os.sep
+        if real.startswith(exclude) or any(parent.startswith(real) for parent in above):
             continue
         try:
             entries = _patiently("list", folder, partial(os.scandir, folder))

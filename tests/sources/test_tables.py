@@ -1,0 +1,50 @@
+import pytest
+
+from wellframed.errors import WellframedError
+from wellframed.sources.tables import read_table
+
+
+def read(tmp_path, data):
+    (tmp_path / "t.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
+    return read_table(tmp_path / "t.csv", ["path", "x1"], ["note", "absent"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'path,x1,note\né.jpg,007,"a,b;c"\nb.jpg,2,\n',
+        '\ufeffpath,x1,note\r\né.jpg,007,"a,b;c"\r\nb.jpg,2,',
+        'path,x1,note\ré.jpg,007,"a,b;c"\rb.jpg,2\r',
+        'sep=;\nPath;X1;NOTE\né.jpg;007;"a,b;c"\n;;\nb.jpg;2;\n;;\n',
+        "note\tx1\tpath\tmore\na,b;c\t007\té.jpg\t\n\t2\tb.jpg\t\n",
+        'Our photos,,\n\n"path", "x1" , note,,\n é.jpg , 007, "a,b;c",,\n  \nb.jpg,2,,,\n',
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
+    assert read(tmp_path, text).table.to_pydict() == {
+        "path": ["é.jpg", "b.jpg"],
+        "x1": ["007", "2"],
+        "note": ["a,b;c", None],
+    }
+
+
+def test_a_row_knows_its_line(tmp_path):
+    rows = read(tmp_path, 'title\npath,x1,note\n\na,1,"two\nlines"\nb,2\n')
+    assert [rows.where(row) for row in (0, 1)] == [f"{tmp_path}/t.csv, line {n}" for n in (4, 6)]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("", "no column is named 'path'"),
+        ("path;y1\n", "line 1: no column is named 'x1'; the header has 'path', 'y1'"),
+        ("path,x1,Path\n", "two columns are named 'path'"),
+        ("path,x1\na,1\nb, c.jpg,2\n", "line 3: more cells than columns"),
+        ('path,x1\na,1\n"b,2\nc,3\n', "line 3: a quote is never closed"),
+        ("path,x1\né,1\n".encode("cp1252"), "not UTF-8"),
+        ("path,x1\né,1\n".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_an_unclear_table_is_refused_with_file_and_cause(tmp_path, data, message):
+    with pytest.raises(WellframedError, match=rf"t\.csv.*{message}"):
+        read(tmp_path, data)

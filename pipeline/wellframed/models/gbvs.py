@@ -50,7 +50,7 @@ class GbvsModel:
         return Decision(
             crops=tuple(self._crop(saliency, view.size, target) for target in targets),
             people=(),
-            subjects=find_subjects(saliency, view.size, self.settings.search),
+            subjects=find_subjects(saliency, view.size, self.settings),
             saliency=saliency,
             heatmap=None,
         )

@@ -11,12 +11,23 @@ from wellframed.saliency.channels import feature_maps
 from wellframed.saliency.maps import blurred, border_fade, map_size, size_of, unit_range
 from wellframed.settings import Settings
 
+# The GBVS toolbox's values, as shares of the map's mean side.
+ACTIVATION_SIGMA = 0.15
+NORMALISATION_SIGMA = 0.06
+BLUR_SIGMA = 0.02  # of the long side
+
+_ROUNDING = 1e-4  # a feature map with less range than this is flat
+
 
 class GbvsSettings(Settings):
     cells: int = Field(default=32, ge=8, le=64)
     """The map's long side. Time grows with its fourth power."""
     normalisation: Literal["power", "graph"] = "power"
     """Raise each activation to the power 1.5, or run the second Markov chain on it."""
+    full_contrast: float = Field(default=0.2, gt=0)
+    """A feature map with a smaller range counts for that much less, so noise is not amplified."""
+    border: int = Field(default=6, ge=0)
+    """The map fades over this many cells at each border."""
 
 
 def gbvs_map(pixels: Pixels, settings: GbvsSettings | None = None) -> Floats:
@@ -25,11 +36,12 @@ def gbvs_map(pixels: Pixels, settings: GbvsSettings | None = None) -> Floats:
     size = map_size(size_of(pixels), settings.cells)
     side = sum(size) / 2
     features = feature_maps(pixels, size)
-    features = unit_range(features) * (np.ptp(features, axis=(1, 2), keepdims=True) > 1e-3)
-    active = markov.activation(features, 0.15 * side)
+    active = markov.activation(unit_range(features), ACTIVATION_SIGMA * side)
     if settings.normalisation == "graph":
-        active = markov.normalisation(unit_range(active), 0.06 * side)
+        active = markov.normalisation(unit_range(active), NORMALISATION_SIGMA * side)
     else:
         active = active**1.5
-    total = active.sum(axis=0) * border_fade(size, 4)
-    return unit_range(blurred(total, 0.02 * settings.cells))
+    contrast = np.ptp(features, axis=(1, 2))
+    weights = np.minimum(contrast / settings.full_contrast, 1) * (contrast > _ROUNDING)
+    total = np.tensordot(weights, active, axes=1) * border_fade(size, settings.border)
+    return unit_range(blurred(total, BLUR_SIGMA * settings.cells))

@@ -29,10 +29,10 @@ def blurred(image: Floats, sigma: float) -> Floats:
     return np.asarray(cv2.GaussianBlur(image, (0, 0), sigma), dtype=np.float32)
 
 
-def unit_range(maps: Floats, least_range: float = 1e-6) -> Floats:
-    """Min-max scale each of [..., h, w]. A flatter map than `least_range` stays below 1."""
+def unit_range(maps: Floats) -> Floats:
+    """Min-max scale each of [..., h, w]. A flat map becomes zeros."""
     raised: Floats = maps - maps.min(axis=(-2, -1), keepdims=True)
-    scaled: Floats = raised / np.maximum(raised.max(axis=(-2, -1), keepdims=True), least_range)
+    scaled: Floats = raised / np.maximum(raised.max(axis=(-2, -1), keepdims=True), 1e-12)
     return scaled
 
 

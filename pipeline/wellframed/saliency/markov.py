@@ -16,13 +16,21 @@ def activation(features: Floats, sigma: float) -> Floats:
     edges and gives zeros.
     """
     count, height, width = features.shape
-    values = features.reshape(count, -1)
-    down, across = _closeness(height, sigma), _closeness(width, sigma)
-    degrees = np.empty((height * width, count), dtype=np.float32)
-    for cell in range(height * width):  # one cell at a time keeps the differences in cache
-        weights = np.outer(down[cell // width], across[cell % width]).ravel()
-        degrees[cell] = np.abs(values - values[:, cell, None]) @ weights
-    return _as_shares(degrees.T.reshape(features.shape))
+    rows = features.transpose(1, 2, 0).reshape(height, width * count)
+    down, across = _closeness(height, sigma), _closeness(width, sigma)[0]
+    degrees = np.zeros_like(rows)
+    scratch = np.empty(height * rows.size, dtype=rows.dtype)
+    # All pairs of cells `shift` columns apart are one subtraction, which serves both their ends.
+    for shift in range(width):
+        span = (width - shift) * count
+        differences = scratch[: height * height * span].reshape(height, height, span)
+        np.subtract(rows[:, None, :span], rows[None, :, -span:], out=differences)
+        np.abs(differences, out=differences)
+        weights = down[:, None] * across[shift]
+        degrees[:, :span] += (weights @ differences)[:, 0]
+        if shift:
+            degrees[:, -span:] += (weights @ differences.swapaxes(0, 1))[:, 0]
+    return _as_shares(degrees.reshape(height, width, count).transpose(2, 0, 1))
 
 
 def normalisation(activations: Floats, sigma: float) -> Floats:

@@ -32,10 +32,10 @@ def saliency_map(pixels: Pixels, settings: SaliencySettings) -> Floats:
     return refine(saliency, pixels, settings.refine) if settings.refine else saliency
 
 
-def find_subjects(saliency: Floats, size: Size, settings: SearchSettings) -> tuple[Subject, ...]:
+def find_subjects(saliency: Floats, size: Size, settings: SaliencySettings) -> tuple[Subject, ...]:
     """The map's subjects in pixels of a photo of this size, most salient first."""
     scale = frame(size) / frame(size_of(saliency))
     return tuple(
         Subject(to_box(np.array(box) * scale, size), share)
-        for box, share in extract(saliency, settings)
+        for box, share in extract(saliency, settings.search, filtered=settings.refine is not None)
     )

@@ -5,7 +5,7 @@ import numpy as np
 from pydantic import Field
 
 from wellframed.boxes import Floats, Pixels, Size
-from wellframed.saliency.maps import blurred, resized, unit_range
+from wellframed.saliency.maps import blurred, resized, size_of, unit_range
 from wellframed.settings import Settings
 
 CONTOUR_BONUS = 0.3
@@ -13,21 +13,35 @@ POWER = 4
 
 
 class RefineSettings(Settings):
+    weight: float = Field(default=0.5, gt=0)
+    """Saliency above the map's median is scaled by this before the contours are added."""
     contour: float = Field(default=0.1, gt=0)
     """A contour is a step of at least this much, where black to white is 1."""
-    floor: float = Field(default=0.03, ge=0, lt=1)
+    ceiling: float = Field(default=0.44, gt=0)
+    """Saliency plus contours is clipped here and rescaled, so that faint subjects count too."""
+    floor: float = Field(default=0.26, ge=0, lt=1)
     """After the fourth power, values below this become 0."""
-    blur: float = Field(default=1.0, gt=0)
+    blur: float = Field(default=0.5, gt=0)
     """The Gaussian's sigma, in cells."""
 
 
 def refine(saliency: Floats, pixels: Pixels, settings: RefineSettings) -> Floats:
     """[h, w] from 0 to 1 and the photo's RGB -> [h, w] from 0 to 1."""
-    edges = contours(pixels, (saliency.shape[1], saliency.shape[0]), settings.contour)
-    outlined = np.minimum(saliency + CONTOUR_BONUS * edges, 1)
-    sharpened = outlined**POWER
-    sharpened[sharpened < settings.floor] = 0
-    return unit_range(blurred(sharpened, settings.blur))
+    outlined = add_contours(saliency, pixels, settings)
+    return unit_range(blurred(sharpen(outlined, settings.floor), settings.blur))
+
+
+def add_contours(saliency: Floats, pixels: Pixels, settings: RefineSettings) -> Floats:
+    """The first filter. The median stands for the background, whose contours should not count."""
+    raised = settings.weight * (saliency - np.median(saliency))
+    raised += CONTOUR_BONUS * contours(pixels, size_of(saliency), settings.contour)
+    return np.clip(raised / settings.ceiling, 0, 1)
+
+
+def sharpen(saliency: Floats, floor: float) -> Floats:
+    """The second filter."""
+    powered = saliency**POWER
+    return np.where(powered < floor, 0, powered)
 
 
 def contours(pixels: Pixels, size: Size, least_step: float) -> Floats:

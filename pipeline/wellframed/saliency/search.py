@@ -16,8 +16,10 @@ SEED_SIDE = 5
 
 
 class SearchSettings(Settings):
-    least_gain: float = Field(default=0.03, gt=0, lt=1)
-    """A subject's box stops when no step adds this much a cell, as a share of its seed's mean."""
+    least_gain: float = Field(default=0.16, gt=0, lt=1)
+    """A subject's box stops when the best step's mean is under this share of the box's mean."""
+    least_gain_unfiltered: float = Field(default=0.48, gt=0, lt=1)
+    """The same without the three filters, when the background is far from zero."""
     remainder: float = Field(default=0.05, gt=0, lt=1)
     """Extraction ends when less than this share of the saliency is left."""
     most_subjects: int = Field(default=8, ge=1)
@@ -47,8 +49,11 @@ class SummedArea:
         return Box(left, top, left + width, top + height)
 
     def seed(self) -> Box:
-        """The 5x5 box at the peak."""
-        y, x = divmod(int(self.saliency.argmax()), self.width)
+        """The 5x5 box at the peak; of equal peaks, the one with most saliency around it."""
+        reach = max(self.width, self.height) // 4 | 1
+        around = cv2.blur(self.saliency, (reach, reach), borderType=cv2.BORDER_CONSTANT)
+        peaks = self.saliency >= 0.999 * self.saliency.max()
+        y, x = divmod(int(np.where(peaks, around, -1).argmax()), self.width)
         return self.place(x - SEED_SIDE // 2, y - SEED_SIDE // 2, SEED_SIDE, SEED_SIDE)
 
 
@@ -71,17 +76,16 @@ def grow(table: SummedArea, box: Box) -> Iterator[tuple[Box, float]]:
         ]
         if not strips:
             return
-        best = max(strips, key=table.density)
+        gain, best = max((table.density(strip), strip) for strip in strips)
         box = Box(min(x1, best.x1), min(y1, best.y1), max(x2, best.x2), max(y2, best.y2))
-        yield box, table.density(best)
+        yield box, gain
 
 
 def until_gain_fades(table: SummedArea, least_gain: float) -> Box:
     """The first stopping rule, for a subject: the next step would add next to nothing."""
     box = table.seed()
-    least = least_gain * table.density(box)
     for larger, gain in grow(table, box):
-        if gain < least:
+        if gain <= least_gain * table.density(box):
             break
         box = larger
     return box
@@ -97,14 +101,17 @@ def until_share(table: SummedArea, share: float) -> Box:
     return box
 
 
-def extract(saliency: Floats, settings: SearchSettings) -> list[tuple[Box, float]]:
+def extract(
+    saliency: Floats, settings: SearchSettings, filtered: bool = True
+) -> list[tuple[Box, float]]:
     """Subjects' boxes, each with its share of the saliency, largest share first."""
+    least_gain = settings.least_gain if filtered else settings.least_gain_unfiltered
     left = saliency.copy()
     table = SummedArea(left)
     total = table.total
     found: list[tuple[Box, float]] = []
     while table.total > settings.remainder * total and len(found) < settings.most_subjects:
-        box = until_gain_fades(table, settings.least_gain)
+        box = until_gain_fades(table, least_gain)
         found.append((box, table.inside(box) / total))
         left[box.y1 : box.y2, box.x1 : box.x2] = 0
         table = SummedArea(left)

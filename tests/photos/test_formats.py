@@ -8,7 +8,17 @@ import pytest
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
-from photos.files import CORNERS, corners, distance, encode, png_chunk, quadrants, texture, whole
+from photos.files import (
+    CORNERS,
+    corners,
+    distance,
+    encode,
+    png_chunk,
+    png_of,
+    quadrants,
+    texture,
+    whole,
+)
 from wellframed.errors import PhotoError
 from wellframed.photos import Photo
 
@@ -192,6 +202,15 @@ def test_a_large_jpeg_that_warns_is_reduced_like_a_clean_one():
 )
 def test_a_png_with_all_its_pixels_is_accepted(change):
     assert distance(whole(change(encode(quadrants(), "PNG"))), quadrants()) == 0
+
+
+def test_a_png_with_missing_pixels_is_refused():
+    data = encode(texture(96, 64), "PNG")
+    with pytest.raises(PhotoError, match="checksum"):
+        whole(data[: len(data) // 2].ljust(len(data), b"\0"))
+    with pytest.raises(PhotoError, match="rows are missing"):
+        whole(png_of(8, 64, 8, 0, zlib.compress(bytes(9 * 63))))
+    assert whole(png_of(8, 64, 8, 0, zlib.compress(bytes(9 * 64)))).max() == 0
 
 
 def test_a_gif_without_its_end_marker_is_accepted():

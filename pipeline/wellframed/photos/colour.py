@@ -71,20 +71,20 @@ def _icc_conversion(mode: str, profile: ImageCms.ImageCmsProfile) -> Conversion:
     if space == "GRAY" and mode != "RGB":  # grey with alpha is held as RGBa
         tones = _littlecms(profile, "L")(_RAMP)[..., 1].copy()
         return lambda pixels: _plain_rgb(mode, np.asarray(cv2.LUT(pixels, tones), np.uint8))
-    convert = _fastest_equal(_littlecms(profile, "RGB"), profile.profile)
+    convert = _fastest_equal(_littlecms(profile, "RGB"), profile)
     return lambda pixels: convert(_plain_rgb(mode, pixels))
 
 
-def _fastest_equal(exact: Conversion, profile: ImageCms.core.CmsProfile) -> Conversion:
+def _fastest_equal(exact: Conversion, profile: ImageCms.ImageCmsProfile) -> Conversion:
     """LittleCMS takes longer than scaling and encoding together. Most profiles are sRGB, or one
     curve and a matrix; such a shortcut is taken where it gives what LittleCMS gives."""
     wanted = exact(_PROBES)
     unchanged = partial(_plain_rgb, "RGB")
     if cv2.absdiff(wanted, _PROBES).max() <= 1:
         return unchanged
-    if profile.is_matrix_shaper:
+    if profile.profile.is_matrix_shaper:
         curve = _light(exact(_plain_rgb("L", _RAMP))[..., 1])
-        matrix = np.linalg.solve(_colorants(ImageCms.createProfile("sRGB")), _colorants(profile))
+        matrix = np.linalg.solve(_colorants(_srgb()), _colorants(profile))
         shortcut = _matrix_conversion(curve, matrix)
         if cv2.absdiff(wanted, shortcut(_PROBES)).max() <= 2:
             return shortcut
@@ -92,9 +92,8 @@ def _fastest_equal(exact: Conversion, profile: ImageCms.core.CmsProfile) -> Conv
 
 
 def _littlecms(profile: ImageCms.ImageCmsProfile, mode: str) -> Conversion:
-    srgb = ImageCms.createProfile("sRGB")
     # Without its one-pixel cache, a transform is safe to share between threads.
-    transform = ImageCms.buildTransform(profile, srgb, mode, "RGB", flags=ImageCms.Flags.NOCACHE)
+    transform = ImageCms.buildTransform(profile, _srgb(), mode, "RGB", flags=ImageCms.Flags.NOCACHE)
     return lambda pixels: np.array(transform.apply(_image(pixels, mode)))
 
 
@@ -106,9 +105,13 @@ def _matrix_conversion(curve: Floats, matrix: Floats) -> Conversion:
 
     def convert(pixels: Pixels) -> Pixels:
         light = cv2.transform(cv2.LUT(pixels, to_light), matrix)
-        return to_level.take(np.asarray(light, np.uint16))
+        return np.asarray(cv2.LUT(light, to_level), np.uint8)
 
     return convert
+
+
+def _srgb() -> ImageCms.ImageCmsProfile:
+    return ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
 
 
 def _light(levels: Pixels | Floats) -> Floats:
@@ -117,9 +120,10 @@ def _light(levels: Pixels | Floats) -> Floats:
     return np.where(shares <= 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4)
 
 
-def _colorants(profile: ImageCms.core.CmsProfile) -> Floats:
+def _colorants(profile: ImageCms.ImageCmsProfile) -> Floats:
     """The matrix from linear RGB to XYZ."""
-    colorants = (profile.red_colorant, profile.green_colorant, profile.blue_colorant)
+    tags = profile.profile
+    colorants = (tags.red_colorant, tags.green_colorant, tags.blue_colorant)
     return np.array([colorant[0] for colorant in colorants if colorant]).T
 
 

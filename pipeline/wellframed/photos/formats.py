@@ -29,6 +29,13 @@ _SIGNATURES = {
     "GIF": rb"GIF8[79]a",
     "BMP": rb"BM.{13}\x00\x00\x00",
 }
+_PLUGINS: dict[str, type[ImageFile]] = {
+    "JPEG": JpegImageFile,
+    "WebP": WebPImageFile,
+    "AVIF": AvifImageFile,
+    "GIF": GifImageFile,
+    "BMP": BmpImageFile,
+}
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[!?a-zA-Z]")
 
 
@@ -57,19 +64,14 @@ def read_header(data: bytes, name: str) -> ImageFile:
         return open_png(data)
     if name == "TIFF":
         return open_tiff(data)
-    if name == "HEIC":
-        from pillow_heif import HeifImageFile  # loads libheif, which most workers never need
+    plugin = _heic_plugin() if name == "HEIC" else _PLUGINS[name]
+    return plugin(io.BytesIO(data))
 
-        heic: ImageFile = HeifImageFile(io.BytesIO(data))
-        return heic
-    plugins: dict[str, type[ImageFile]] = {
-        "JPEG": JpegImageFile,
-        "WebP": WebPImageFile,
-        "AVIF": AvifImageFile,
-        "GIF": GifImageFile,
-        "BMP": BmpImageFile,
-    }
-    return plugins[name](io.BytesIO(data))
+
+def _heic_plugin() -> type[ImageFile]:
+    from pillow_heif import HeifImageFile  # loads libheif, which most workers never need
+
+    return HeifImageFile
 
 
 @contextmanager

@@ -30,7 +30,10 @@ def resample(pixels: Pixels, region: Region, size: Size) -> Pixels:
     across, down = _low_pass(step_x, x1 - left), _low_pass(step_y, y1 - top)
     reach_x, reach_y = len(across) // 2, len(down) // 2
     part = _cut(pixels, left - reach_x, top - reach_y, width + 2 * reach_x, height + 2 * reach_y)
-    if reach_x or reach_y:
+    if (x1, y1) != (left, top):  # sepFilter2D is quick only with symmetric weights
+        part = np.asarray(cv2.filter2D(part, -1, down[:, None]), np.uint8)
+        part = np.asarray(cv2.filter2D(part, -1, across[None]), np.uint8)
+    elif reach_x or reach_y:
         part = np.asarray(cv2.sepFilter2D(part, -1, across, down), np.uint8)
     part = part[reach_y : reach_y + height, reach_x : reach_x + width]
     # Given factors, not a size, OpenCV keeps the exact scale and may add a few pixels at the end.

@@ -47,12 +47,16 @@ class Rendition(Settings):
 
 
 class Limits(Settings):
-    """Photos past these are refused before any decoding."""
+    """Photos past the first two are refused before any decoding; the job enforces the others."""
 
     max_pixels: int = Field(default=260_000_000, ge=1)
     """Width times height, read from the header."""
     max_bytes: int = Field(default=512 * 2**20, ge=1)
     """File size, read from the listing."""
+    max_seconds: float = Field(default=120, gt=0, le=86_400)
+    """How long one photo's decoding and rendering may take."""
+    max_memory_mb: int = Field(default=4096, ge=512, le=2**20)
+    """How much memory each worker's decoding process may take, on Linux."""
 
 
 class S3Access(Settings):
@@ -104,6 +108,8 @@ class CropSettings(Settings):
     """`default`, `gbvs` or a trained model's folder."""
     device: Literal["auto", "cpu", "gpu"] = "auto"
     """Where the model runs; `auto` takes GPUs where the cluster has them and torch."""
+    workers: int | None = Field(default=None, ge=1)
+    """How many CPU workers to run; by default one for each CPU that the cluster has at the start."""
     render: bool = True
     """Whether to write thumbnails as well as the manifest."""
     maps: bool = False

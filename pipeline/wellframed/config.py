@@ -23,9 +23,9 @@ def load_settings(
 ) -> AnySettings:
     """Overrides win over the file, key by key at any depth. None or {} means "not given"."""
     written = {} if file is None else _read_toml(Path(file).expanduser())
-    given = _merge({}, overrides or {})
+    given = merge({}, overrides or {})
     try:
-        return kind.model_validate(_merge(written, given))
+        return kind.model_validate(merge(written, given))
     except ValidationError as invalid:
         # A misspelt key also shows as a missing one, and the misspelling is the cause.
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
@@ -44,12 +44,12 @@ def _read_toml(file: Path) -> dict[str, Any]:
         raise WellframedError(f"{file} is not valid TOML: {error}") from None
 
 
-def _merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+def merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(base)
     for key, value in overrides.items():
         if isinstance(value, Mapping):
             below = merged.get(key)
-            value = _merge(below if isinstance(below, Mapping) else {}, value) or None
+            value = merge(below if isinstance(below, Mapping) else {}, value) or None
         if value is not None:
             merged[key] = value
     return merged

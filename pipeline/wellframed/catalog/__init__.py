@@ -1,0 +1,1 @@
+"""The catalogue job: plan, crop on Ray Data, publish, clean up."""

@@ -1,0 +1,33 @@
+"""Cut the work into blocks: large while much is left, small at the end so that no core idles."""
+
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+
+from wellframed.settings import CropSettings
+
+WAVE_PHOTOS = 500_000  # handed to Ray Data at once, with their earlier rows
+
+_LARGEST, _SMALLEST = 64, 2
+_BLOCK_PIXELS = 64_000_000  # a block's thumbnails wait in memory until all are made
+
+
+def waves(
+    work: Iterable[pa.Table], photos: int, workers: int, settings: CropSettings
+) -> Iterator[list[pa.Table]]:
+    pixels = sum(rendition.width * rendition.height for rendition in settings.renditions.values())
+    largest = min(_LARGEST, max(_BLOCK_PIXELS // pixels, 1)) if settings.render else _LARGEST
+    wave: list[pa.Table] = []
+    in_wave = 0
+    for table in work:
+        start = 0
+        while start < len(table):
+            left = min(photos, WAVE_PHOTOS - in_wave)
+            block = table.slice(start, min(largest, max(left // (4 * workers), _SMALLEST)))
+            wave.append(block)
+            start, photos, in_wave = start + len(block), photos - len(block), in_wave + len(block)
+            if in_wave >= WAVE_PHOTOS:
+                yield wave
+                wave, in_wave = [], 0
+    if wave:
+        yield wave

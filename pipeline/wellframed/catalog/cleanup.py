@@ -1,0 +1,147 @@
+"""The only place where thumbnails, maps and manifests are deleted.
+
+No file is deleted for being found in DEST. It must be in the ledger of retired files, which
+gets its paths only from manifests, journals and workers' claims, and the current manifest must
+not name it. It then goes at once if its photo has left the catalogue, or else after `keep_days`.
+"""
+
+import re
+import uuid
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wellframed.catalog.journal import JOURNAL_PATTERN, JOURNALS
+from wellframed.catalog.lease import Lease, OtherRun
+from wellframed.catalog.rows import columns, files_of, without
+from wellframed.catalog.spans import PartReader, find_parts, list_paths, spans_over
+from wellframed.manifest.parquet import read_parquet, write_parquet
+from wellframed.manifest.record import (
+    ID_PATTERN,
+    MANIFESTS,
+    Record,
+    new_id,
+    read_current,
+    read_history,
+    time_of,
+)
+from wellframed.manifest.schema import FILE_COLUMNS
+from wellframed.sources.names import OUTPUT_FOLDERS
+from wellframed.stages.batches import CLAIMS, FILES_SCHEMA
+from wellframed.storage import Store
+
+RETIRED = "state/retired"
+TAKEDOWN_DUE = "state/takedown-due"  # there from before a photo leaves until its files are gone
+SUMMARIES = "runs"
+NAMING_FILES = columns("key", *FILE_COLUMNS)
+
+_RANDOM_NAME = r"[0-9a-f]{32}\.parquet"
+_DELETE_BATCH = 5000
+
+
+def retire(dest: Store, when: str, files: pa.Table) -> None:
+    """Enter files in the ledger. Their time starts at the id `when`."""
+    if len(files):
+        write_parquet(dest, f"{RETIRED}/{when}/{uuid.uuid4().hex}.parquet", files)
+
+
+def ledger_paths(dest: Store) -> list[str]:
+    return list_paths(dest, RETIRED, f"{ID_PATTERN}/{_RANDOM_NAME}")
+
+
+def clean_up(dest: Store, current: Record, keep_days: float, lease: Lease) -> int:
+    """Returns how many thumbnails and maps it deleted. Killed midway, it can be run again."""
+    lease.confirm()
+    if read_current(dest)[0] != current:
+        raise OtherRun(f"another run published to {dest.address}, so this one gives way")
+    _retire_leftovers(dest)
+    cutoff = datetime.now(UTC) - timedelta(days=keep_days)
+    _delete_manifests(dest, current, cutoff)  # first, so that none outlives its thumbnails
+    summaries = list_paths(dest, SUMMARIES, rf"{ID_PATTERN}\.json")
+    dest.delete(path for path in summaries if _time_in(path) < cutoff)
+
+    ledger = ledger_paths(dest)
+    expired = [path for path in ledger if _time_in(path) < cutoff]
+    if not expired and dest.stat(TAKEDOWN_DUE) is None:
+        return 0
+    kept = [path for path in ledger if _time_in(path) >= cutoff]
+    deleted = _sweep(dest, current, expired, kept, lease)
+    dest.delete([*expired, TAKEDOWN_DUE])
+    return deleted
+
+
+def _time_in(path: str) -> datetime:
+    return time_of(re.findall(ID_PATTERN, path)[0])
+
+
+def _retire_leftovers(dest: Store) -> None:
+    """Killed runs and dead workers leave files that no manifest may name."""
+    claims = list_paths(dest, CLAIMS, _RANDOM_NAME)
+    journals = list_paths(dest, JOURNALS, JOURNAL_PATTERN)
+    if not claims and not journals:
+        return
+    when = new_id()
+    if claims:
+        retire(dest, when, pa.concat_tables(read_parquet(dest, path) for path in claims))
+    for path in journals:
+        retire(dest, when, files_of(read_parquet(dest, path, NAMING_FILES.names)))
+    dest.write(TAKEDOWN_DUE, b"", durable=True)  # their photos may have been deleted since
+    dest.delete([*claims, *journals])
+
+
+def _delete_manifests(dest: Store, current: Record, cutoff: datetime) -> None:
+    """A manifest's time starts when the next one replaces it."""
+    paths = list_paths(dest, MANIFESTS, rf"{ID_PATTERN}/(manifest\.json|part-\d+\.parquet)")
+    old = [path for path in paths if _time_in(path) < cutoff and current.id not in path]
+    if not old:
+        return
+    history = read_history(dest, current)
+    kept = {record.previous for record in history if time_of(record.id) >= cutoff}
+    old = [path for path in old if path.split("/")[1] not in kept]
+    dest.delete(path for path in old if path.endswith(".json"))  # from here on, it is not listed
+    dest.delete(path for path in old if path.endswith(".parquet"))
+
+
+def _sweep(
+    dest: Store, current: Record, expired: Sequence[str], kept: Sequence[str], lease: Lease
+) -> int:
+    expired_parts, kept_parts = find_parts(dest, expired), find_parts(dest, kept)
+    manifest = PartReader(dest, current.parts, NAMING_FILES)
+    old_ledger = PartReader(dest, expired_parts, FILES_SCHEMA)
+    young_ledger = PartReader(dest, kept_parts, FILES_SCHEMA)
+    deleted, taken_down = 0, []
+    for span in spans_over([*current.parts, *expired_parts, *kept_parts]):
+        old, young = old_ledger.within(span), young_ledger.within(span)
+        if not len(old) and not len(young):
+            continue
+        rows = manifest.within(span)
+        gone = without(young, "key", rows)
+        # A file can be retired, made again and retired again: its latest entry counts.
+        doomed = pa.concat_tables([without(old, "path", young), gone])
+        deleted += _delete_files(dest, without(doomed, "path", files_of(rows)), lease)
+        taken_down.append(gone.select(["key"]))
+    if any(map(len, taken_down)):
+        _forget(dest, kept, pa.concat_tables(taken_down))
+    return deleted
+
+
+def _delete_files(dest: Store, files: pa.Table, lease: Lease) -> int:
+    paths = pc.unique(files["path"])
+    paths = paths.filter(pc.match_substring_regex(paths, f"^({'|'.join(OUTPUT_FOLDERS)})/"))
+    for start in range(0, len(paths), _DELETE_BATCH):
+        lease.confirm()
+        dest.delete(paths.slice(start, _DELETE_BATCH).to_pylist())
+    return len(paths)
+
+
+def _forget(dest: Store, ledger: Sequence[str], photos: pa.Table) -> None:
+    """The ledger then names only files that are there, which a rollback relies on."""
+    for path in ledger:
+        entries = read_parquet(dest, path)
+        left = without(entries, "key", photos)
+        if not len(left):
+            dest.delete([path])
+        elif len(left) < len(entries):
+            write_parquet(dest, path, left)

@@ -1,0 +1,120 @@
+"""This run's settings: what the user named, over what DEST remembers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from wellframed.cluster import cluster_address
+from wellframed.config import load_settings, merge
+from wellframed.errors import WellframedError
+from wellframed.manifest.record import Recipe
+from wellframed.models.base import ModelSpec
+from wellframed.models.lookup import find_model
+from wellframed.settings import CropSettings
+from wellframed.stages.job import digest
+
+# These say how one run goes, not what the catalogue is like.
+_NOT_REMEMBERED = {"limit", "device", "workers", "render", "source", "dest"}
+_PACKAGED_MODELS = ("default", "gbvs")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What a run does only when told to. DEST remembers none of it."""
+
+    dry_run: bool = False
+    drop_sizes: tuple[str, ...] = ()
+    decide_again: bool = False
+    render_again: bool = False
+    retry_errors: bool = False
+    allow_removals: bool = False
+    new_source: bool = False
+    reapply: bool = False
+
+
+class Resolved(NamedTuple):
+    settings: CropSettings
+    spec: ModelSpec
+    recipe: Recipe
+    note: str | None = None
+
+
+def look_of(recipe: Recipe) -> str:
+    """A digest of all in a recipe that decides how thumbnails look."""
+    stored = recipe.settings
+    return digest(stored["renditions"], stored["stable_names"], sorted(recipe.standing_models))
+
+
+def resolve(named: CropSettings, choices: Choices, source: str, before: Recipe | None) -> Resolved:
+    if before is not None and before.source != source and not choices.new_source:
+        raise WellframedError(
+            f"DEST holds the crops of {before.source}, not of {source}: use another DEST, "
+            "or add --new-source if the photos have moved"
+        )
+    settings = _over_remembered(named, choices.drop_sizes, before)
+    spec = _find_model(settings.model, "model" in named.model_fields_set)
+    standing = {spec.identity}
+    if before is not None and not choices.decide_again and _is_same_model(settings, spec, before):
+        standing.update(before.standing_models)
+    recipe = Recipe(
+        source=source,
+        settings=settings.model_dump(mode="json", exclude=_NOT_REMEMBERED),
+        model=spec.identity,
+        standing_models=sorted(standing),
+        generation=(before.generation if before else 0) + choices.render_again,
+        undone=before.undone if before and not choices.reapply else [],
+    )
+    if before is not None and look_of(recipe) in recipe.undone:
+        return _hold_rollback(settings, recipe, before)
+    return Resolved(settings, spec, recipe)
+
+
+def _over_remembered(
+    named: CropSettings, dropped: tuple[str, ...], before: Recipe | None
+) -> CropSettings:
+    given = named.model_dump(exclude_unset=True)
+    # A submitted job's folder is another each night, so there a relative path stays relative.
+    if named.model not in _PACKAGED_MODELS and cluster_address() is None:
+        given["model"] = str(Path(named.model).expanduser().absolute())
+    if clash := set(dropped) & set(given.get("renditions", ())):
+        raise WellframedError(f"the size {min(clash)!r} is both named and dropped")
+    values = merge(before.settings if before else {}, given)
+    if dropped:
+        sizes = values.get("renditions") or CropSettings().model_dump()["renditions"]
+        if unknown := set(dropped) - set(sizes):
+            raise WellframedError(
+                f"there is no size {min(unknown)!r} to drop; the sizes are {', '.join(sizes)}"
+            )
+        values["renditions"] = {name: sizes[name] for name in sizes if name not in dropped}
+        if not values["renditions"]:
+            raise WellframedError("that would drop every size")
+    return load_settings(CropSettings, overrides=values)
+
+
+def _find_model(name: str, is_named: bool) -> ModelSpec:
+    try:
+        return find_model(name)
+    except WellframedError as error:
+        if is_named or name in _PACKAGED_MODELS:
+            raise
+        raise WellframedError(f"{error}; DEST remembers it, so name it with --model") from error
+
+
+def _is_same_model(settings: CropSettings, spec: ModelSpec, before: Recipe) -> bool:
+    """An upgrade changes a packaged model unasked, and that must move no live crop."""
+    packaged = settings.model in _PACKAGED_MODELS and settings.model == before.settings["model"]
+    return packaged or spec.identity == before.model
+
+
+def _hold_rollback(settings: CropSettings, recipe: Recipe, before: Recipe) -> Resolved:
+    """The schedule still names what was rolled back, so keep to what was restored."""
+    restored = {name: before.settings[name] for name in ("renditions", "stable_names", "model")}
+    settings = load_settings(CropSettings, overrides=settings.model_dump() | restored)
+    spec = _find_model(settings.model, is_named=False)
+    held = {
+        "settings": recipe.settings | restored,
+        "model": spec.identity,
+        "standing_models": sorted({spec.identity, *before.standing_models}),
+    }
+    note = "These sizes and model were rolled back, so the restored ones hold: --reapply ends that."
+    return Resolved(settings, spec, recipe.model_copy(update=held), note)

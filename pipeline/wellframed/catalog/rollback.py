@@ -1,0 +1,80 @@
+"""Go back to an earlier manifest, by publishing a new one with its rows and settings."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wellframed.catalog.cleanup import clean_up, ledger_paths
+from wellframed.catalog.lease import Lease
+from wellframed.catalog.publish import Draft
+from wellframed.catalog.recipe import look_of
+from wellframed.catalog.rows import among, files_of, latest, look_up, replace, same, without
+from wellframed.catalog.spans import PartReader, find_parts, spans_over
+from wellframed.errors import WellframedError
+from wellframed.manifest.record import Recipe, Record, new_id, read_current, read_history
+from wellframed.manifest.schema import SCHEMA, STALE
+from wellframed.stages.batches import FILES_SCHEMA
+from wellframed.storage import Store
+
+_FOR_EVER_DAYS = 36_500
+
+
+def roll_back(dest: Store, identifier: str) -> Record:
+    """Photos added since keep their rows, and photos taken down since stay down."""
+    _find(dest, read_current(dest)[0], identifier)  # before anything is written
+    with Lease(dest, new_id()) as lease:
+        current, tag = read_current(dest)
+        assert current is not None
+        target = _find(dest, current, identifier)
+        # A killed takedown must end first, or the ledger would name files that are gone.
+        clean_up(dest, current, _FOR_EVER_DAYS, lease)
+        ledger = find_parts(dest, ledger_paths(dest))
+        retired = PartReader(dest, ledger, FILES_SCHEMA)
+        then, now = (PartReader(dest, record.parts, SCHEMA) for record in (target, current))
+        draft = Draft(dest)
+        for span in spans_over([*current.parts, *target.parts, *ledger]):
+            rows = now.within(span)
+            restored = _restorable(then.within(span), rows, retired.within(span))
+            staying = rows.filter(among(rows["rendition"], target.recipe.settings["renditions"]))
+            merged = latest(pa.concat_tables([staying, _pinned(restored, rows)]))
+            # A photo with none of the restored sizes keeps its rows until the next run makes them.
+            draft.add(latest(pa.concat_tables([merged, without(rows, "key", merged)])), rows)
+        recipe = _restored_recipe(target.recipe, current.recipe)
+        return draft.publish(recipe, current, tag, lease, restores=target.id)
+
+
+def _find(dest: Store, current: Record | None, identifier: str) -> Record:
+    for record in read_history(dest, current)[1:]:
+        if record.id != identifier:
+            continue
+        if record.recipe.settings["stable_names"]:
+            raise WellframedError(
+                f"manifest {identifier} has stable names, so its thumbnails may have been "
+                "overwritten: run crop with its settings instead"
+            )
+        return record
+    raise WellframedError(
+        f"{dest.address} keeps no earlier manifest {identifier}: `wellframed manifests` lists them"
+    )
+
+
+def _restorable(then: pa.Table, now: pa.Table, retired: pa.Table) -> pa.Table:
+    """The good rows of photos that are still in the catalogue and still have all their files."""
+    rows = then.filter(pc.and_(among(then["key"], now["key"]), pc.equal(then["status"], "ok")))
+    lost = without(files_of(rows), "path", pa.concat_tables([files_of(now), retired]))
+    return without(rows, "key", lost)
+
+
+def _pinned(rows: pa.Table, now: pa.Table) -> pa.Table:
+    """With today's versions, so that a photo is done again only when it next changes."""
+    rows = replace(rows, "id", look_up(rows, now, "id"))
+    rows = replace(rows, "version", look_up(rows, now, "version"))
+    current = same(rows["checksum"], look_up(rows, now, "checksum"))
+    stale = rows.filter(pc.invert(current))
+    flags = [list(dict.fromkeys([*flags, STALE])) for flags in stale["flags"].to_pylist()]
+    stale = replace(stale, "flags", pa.array(flags, SCHEMA.field("flags").type))
+    return pa.concat_tables([rows.filter(current), stale])
+
+
+def _restored_recipe(target: Recipe, current: Recipe) -> Recipe:
+    undone = {*current.undone, look_of(current)} - {look_of(target)}
+    return target.model_copy(update={"source": current.source, "undone": sorted(undone)})

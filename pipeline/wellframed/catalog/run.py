@@ -1,0 +1,212 @@
+"""One run, from the listing to the summary. Ray starts only if there are photos to do."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Protocol
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from tqdm import tqdm
+
+from wellframed.catalog.cleanup import SUMMARIES, clean_up
+from wellframed.catalog.journal import Journal
+from wellframed.catalog.lease import Lease
+from wellframed.catalog.plan import Plan, PlanCounts, make_plan
+from wellframed.catalog.publish import Draft
+from wellframed.catalog.recipe import Choices, resolve
+from wellframed.catalog.rows import among, latest, look_up, replace
+from wellframed.catalog.spans import Listing, PartReader, spans_over
+from wellframed.catalog.summary import Summary
+from wellframed.cluster import ray_session
+from wellframed.errors import WellframedError
+from wellframed.manifest.record import Recipe, Record, new_id, read_current
+from wellframed.manifest.schema import SCHEMA
+from wellframed.settings import CropSettings
+from wellframed.sources import ListingCounts, open_source
+from wellframed.stages.job import Job
+from wellframed.storage import StorageError, Store, open_store
+
+UNREACHABLE_PHOTOS = 50  # after this many in a row, SOURCE counts as down
+_FEW_PHOTOS = 5  # removing this many is no mass deletion, if as many stay
+
+
+class Executor(Protocol):
+    device: str
+    workers: int
+
+    def results(self) -> Iterator[pa.Table]:
+        """Blocks of RESULT_SCHEMA, in any order."""
+
+
+Start = Callable[[Plan], AbstractContextManager[Executor]]
+
+
+@contextmanager
+def on_ray(plan: Plan) -> Iterator[Executor]:
+    with ray_session():
+        from wellframed.catalog.execute import RayExecutor
+
+        yield RayExecutor(plan)
+
+
+def crop_catalog(
+    source_address: str,
+    dest_address: str,
+    named: CropSettings,
+    choices: Choices | None = None,
+    start: Start = on_ray,
+) -> Summary:
+    """`named` overrides what DEST remembers only in the fields that were set."""
+    began, run, choices = time.monotonic(), new_id(), choices or Choices()
+    dest = open_store(dest_address, named.dest)
+    _refuse_job_folder(dest)
+    address = open_source(source_address, named, dest).address
+    if choices.dry_run:
+        dest.check_reachable()
+    else:
+        dest.check_writable()
+
+    with nullcontext() if choices.dry_run else Lease(dest, run) as lease:
+        before, tag = read_current(dest)
+        settings, spec, recipe, note = resolve(named, choices, address, before and before.recipe)
+        job = Job(run, open_source(source_address, settings, dest), dest, spec, settings, recipe)
+        summary = Summary(run, address, dest.address, choices.dry_run, notes=[note] if note else [])
+        journal = Journal(dest, before, recipe)
+        plan = _plan(job, before, journal, choices, summary)
+        refusal = _mass_removal(plan, choices)
+        if lease is None:
+            summary.notes += [f"A run would refuse: {refusal}."] if refusal else []
+            return summary
+        if refusal:
+            raise WellframedError(refusal)
+
+        if plan.counts.to_do:
+            _work(plan, start, journal, lease, summary)
+        current = before
+        if current is None or journal.parts or _differs(plan.counts, recipe, current.recipe):
+            current = _draft(plan, before, journal).publish(recipe, before, tag, lease)
+            journal.discard()
+        summary.files_deleted = clean_up(dest, current, settings.keep_days, lease)
+
+        summary.manifest, summary.published = current.id, current is not before
+        summary.catalogue_photos, summary.catalogue_errors = current.photos, current.errors
+        summary.too_many_errors = current.errors > settings.max_error_share * current.photos
+        summary.seconds = time.monotonic() - began
+        dest.write(f"{SUMMARIES}/{run}.json", json.dumps(asdict(summary), indent=2).encode())
+    return summary
+
+
+def _refuse_job_folder(dest: Store) -> None:
+    if dest.is_local and "working_dir_files" in Path(dest.address).parts:
+        raise WellframedError(
+            "DEST lies in Ray's passing copy of the working folder, and would be lost with it: "
+            "give an absolute path or s3://"
+        )
+
+
+def _plan(
+    job: Job, before: Record | None, journal: Journal, choices: Choices, summary: Summary
+) -> Plan:
+    began, files = time.monotonic(), ListingCounts()
+    listing = Listing(job.source.photos(files, job.settings.limit))
+    summary.listing_seconds = time.monotonic() - began
+    parts = [*(before.parts if before else []), *journal.parts]
+    # A photo that was over a limit may be within the new one.
+    retry = before is not None and before.recipe.settings["limits"] != job.recipe.settings["limits"]
+    plan = make_plan(job, listing, parts, retry_errors=retry or choices.retry_errors)
+    if not len(listing) and not parts:
+        raise WellframedError(
+            f"no photos in {job.source.address} "
+            f"({files.skipped:,} other files skipped, {files.unsupported:,} unsupported)"
+        )
+    summary.plan, summary.photos = plan.counts, len(listing)
+    summary.unchanged, summary.removed = plan.counts.unchanged, plan.counts.removed
+    summary.skipped, summary.unsupported = files.skipped, files.unsupported
+    return plan
+
+
+def _mass_removal(plan: Plan, choices: Choices) -> str | None:
+    """Why the run must not go on, if the listing looks more like a slip than like takedowns."""
+    removed, known = plan.counts.removed, plan.counts.known
+    settings = plan.job.settings
+    is_default = settings.max_removed_share == CropSettings().max_removed_share
+    few = min(_FEW_PHOTOS, known // 2) if is_default else 0
+    allowed = max(settings.max_removed_share * known, few) if len(plan.listing) else 0
+    if removed <= allowed or choices.allow_removals:
+        return None
+    return (
+        f"{removed:,} of the catalogue's {known:,} photos are missing from "
+        f"{plan.job.source.address}, so nothing was changed; if they were deleted on purpose, "
+        "add --allow-removals"
+    )
+
+
+def _work(plan: Plan, start: Start, journal: Journal, lease: Lease, summary: Summary) -> None:
+    began, first, unreachable = time.monotonic(), None, 0
+    rows_per_photo = len(plan.job.settings.renditions)
+    with start(plan) as executor, _progress_bar(plan.counts.to_do) as bar:
+        summary.device, summary.workers = executor.device, executor.workers
+        try:
+            for results in executor.results():
+                if first is None:
+                    first = max(time.monotonic() - results["seconds"][0].as_py(), began)
+                lease.check()
+                journal.add(results)
+                summary.count(results, rows_per_photo)
+                bar.update(len(results) // rows_per_photo)
+                summary.startup_seconds = first - began
+                summary.work_seconds = time.monotonic() - first
+                is_down = pc.all(results["unreachable"]).as_py()
+                unreachable = unreachable + len(results) if is_down else 0
+                if unreachable >= UNREACHABLE_PHOTOS * rows_per_photo:
+                    raise WellframedError(f"SOURCE stopped answering: {results['error'][0]}")
+        except BaseException:
+            with suppress(StorageError):  # what is finished need not be done again
+                lease.check()
+                journal.flush()
+            raise
+    journal.flush()
+    summary.photos_per_second = plan.counts.to_do / summary.work_seconds
+
+
+def _progress_bar(total: int) -> "tqdm[None]":
+    """In a job's log it is redrawn seldom, and a short run shows none."""
+    pause = 0.1 if sys.stderr.isatty() else 30
+    return tqdm(
+        total=total, unit="photo", leave=False, mininterval=pause, delay=pause, maxinterval=60
+    )
+
+
+def _differs(counts: PlanCounts, recipe: Recipe, before: Recipe) -> bool:
+    """Whether to publish although no photo got new rows. An upgrade alone is no reason."""
+    upgrade = {"model", "standing_models", "settings"}
+    return (
+        bool(counts.removed or counts.relabelled)
+        or recipe.model_dump(exclude=upgrade) != before.model_dump(exclude=upgrade)
+        or any(recipe.settings.get(name) != value for name, value in before.settings.items())
+        or not set(before.standing_models) <= set(recipe.standing_models)
+    )
+
+
+def _draft(plan: Plan, before: Record | None, journal: Journal) -> Draft:
+    """The last manifest with the journal's rows over it, less what has gone."""
+    job, draft = plan.job, Draft(plan.job.dest)
+    parts = [*(before.parts if before else []), *journal.parts]
+    reader = PartReader(job.dest, parts, SCHEMA)
+    for span in spans_over(parts):
+        earlier, photos = reader.within(span), plan.listing.within(span)
+        rows = latest(earlier)
+        listed = among(rows["key"], photos["key"])
+        rows = replace(rows, "id", pc.if_else(listed, look_up(rows, photos, "id"), rows["id"]))
+        stays = among(rows["rendition"], job.settings.renditions.keys())
+        if job.settings.limit is None:
+            stays = pc.and_(stays, listed)
+        else:  # a photo that was not looked at must not lose its last row
+            stays = pc.or_(stays, pc.invert(among(rows["key"], rows["key"].filter(stays))))
+        draft.add(rows if pc.all(stays).as_py() else rows.filter(stays), earlier)
+    return draft

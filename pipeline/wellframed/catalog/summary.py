@@ -1,0 +1,103 @@
+"""What a run did, for people and as JSON."""
+
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wellframed.catalog.plan import PlanCounts
+from wellframed.stages.task import Outcome
+from wellframed.storage.base import printable
+
+_EXAMPLES = 3
+
+
+@dataclass
+class Summary:
+    """`photos` = `unchanged` + `cropped` + `same_bytes` + `failed`, except in a dry run."""
+
+    run: str
+    source: str
+    dest: str
+    dry_run: bool = False
+    manifest: str | None = None  # the current one's id
+    published: bool = False  # whether this run wrote it
+    device: str | None = None  # None if there was nothing to do
+    workers: int = 0
+    photos: int = 0
+    unchanged: int = 0
+    cropped: int = 0
+    same_bytes: int = 0
+    failed: int = 0
+    removed: int = 0
+    skipped: int = 0
+    unsupported: int = 0
+    thumbnails_written: int = 0
+    files_deleted: int = 0
+    catalogue_photos: int = 0
+    catalogue_errors: int = 0  # photos whose last try failed, in this run or an earlier one
+    too_many_errors: bool = False
+    plan: PlanCounts = field(default_factory=PlanCounts)
+    seconds: float = 0.0
+    listing_seconds: float = 0.0
+    startup_seconds: float = 0.0  # of Ray and the first worker
+    work_seconds: float = 0.0
+    photos_per_second: float = 0.0  # over `work_seconds`
+    first_errors: dict[str, str] = field(default_factory=dict)  # by key
+    notes: list[str] = field(default_factory=list)
+
+    def count(self, results: pa.Table, rows_per_photo: int) -> None:
+        photos = results.take(pa.arange(0, len(results), rows_per_photo))
+        outcomes = {name: photos.filter(pc.equal(photos["outcome"], str(name))) for name in Outcome}
+        self.cropped += len(outcomes[Outcome.CROPPED])
+        self.same_bytes += len(outcomes[Outcome.SAME_BYTES])
+        self.failed += len(outcomes[Outcome.FAILED])
+        self.thumbnails_written += pc.sum(results["rendered"]).as_py()
+        for row in (
+            outcomes[Outcome.FAILED].slice(0, _EXAMPLES - len(self.first_errors)).to_pylist()
+        ):
+            self.first_errors[row["key"]] = row["error"]
+
+    def text(self) -> str:
+        ignored = _counts(skipped=self.skipped, unsupported=self.unsupported)
+        lines = self._plan_lines() if self.dry_run else self._run_lines()
+        if ignored:
+            lines.insert(1, f"Other files: {ignored}.")
+        return "\n".join([*lines, *self.notes])
+
+    def _plan_lines(self) -> list[str]:
+        plan = self.plan
+        return [
+            f"{self.photos:,} photos: {plan.new:,} new, {plan.replaced:,} replaced, "
+            f"{plan.outdated:,} to do again, {plan.unchanged:,} unchanged.",
+            f"A run would do {plan.to_do:,} and remove {plan.removed:,}. Nothing was written.",
+        ]
+
+    def _run_lines(self) -> list[str]:
+        unchanged = self.unchanged + self.same_bytes
+        counts = _counts(cropped=self.cropped, unchanged=unchanged, failed=self.failed)
+        lines = [f"{self.photos:,} photos: {counts or 'none to do'}."]
+        lines += [f"  {printable(key)}: {error}" for key, error in self.first_errors.items()]
+        if self.removed or self.files_deleted:
+            lines.append(f"Removed {self.removed:,} photos and {self.files_deleted:,} files.")
+        if self.device:
+            lines.append(
+                f"{self.photos_per_second:,.1f} photos a second on {self.device} "
+                f"(workers: {self.workers}), after {self.startup_seconds:.1f} s of start-up; "
+                f"{self.seconds:.1f} s in all."
+            )
+        if self.thumbnails_written:
+            lines.append(f"Thumbnails: {self.dest}/thumbnails ({self.thumbnails_written:,} new)")
+        state = "" if self.published else " (unchanged)"
+        lines.append(f"Manifest: {self.dest}/manifests/{self.manifest}{state}")
+        if self.too_many_errors or self.catalogue_errors > self.failed:
+            verdict = ", which is over max_error_share" if self.too_many_errors else ""
+            lines.append(
+                f"{self.catalogue_errors:,} of the catalogue's {self.catalogue_photos:,} photos "
+                f"have an error{verdict}."
+            )
+        return lines
+
+
+def _counts(**counts: int) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)

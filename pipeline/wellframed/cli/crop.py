@@ -1,0 +1,71 @@
+"""`wellframed crop`: crop a folder, bucket or list of photos."""
+
+import argparse
+import json
+import sys
+from dataclasses import asdict
+
+from wellframed.config import load_settings
+from wellframed.settings import CropSettings, parse_sizes
+
+_CHOICES = {
+    "dry_run": "print the plan, and write nothing",
+    "decide_again": "choose again the crops that an earlier version of the model chose",
+    "render_again": "render every thumbnail again from its stored box",
+    "retry_errors": "try again the photos that are remembered as bad",
+    "allow_removals": "take down missing photos however many there are",
+    "new_source": "accept that the catalogue has moved to this SOURCE",
+    "reapply": "use sizes or a model that a rollback turned away from",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="SOURCE", help="a folder, s3://bucket/prefix, one photo or a list")
+    add("dest", metavar="DEST", help="a folder or s3://bucket/prefix for thumbnails and manifest")
+    add(
+        "--size",
+        action="append",
+        default=[],
+        metavar="NAME=WxH",
+        help="an output size; repeat it for more (default: those that DEST has, or else "
+        "square=320x320, wide=640x360, tall=480x600)",
+    )
+    add("--no-render", action="store_false", dest="render", default=None, help="manifest only")
+    add("--limit", type=int, metavar="N", help="try only N photos")
+    add("--model", metavar="M", help="default, gbvs or a trained model's folder")
+    add("--config", metavar="FILE", help="a TOML file of settings; options win over it")
+    add("--device", choices=["auto", "cpu", "gpu"], help="where the model runs (default: auto)")
+    add("--workers", type=int, metavar="N", help="CPU workers (default: one for each CPU)")
+    switch = argparse.BooleanOptionalAction
+    add("--maps", action=switch, help="write saliency maps and heatmaps to DEST/maps")
+    add("--stable-names", action=switch, help="leave the digest out of thumbnails' names")
+    add("--max-error-share", type=float, metavar="S", help="exit with 1 above this share (0 to 1)")
+    add("--json", action="store_true", help="print the summary as JSON")
+
+    add = parser.add_argument_group("for a DEST that has a manifest").add_argument
+    add("--drop-size", action="append", default=[], metavar="NAME", help="stop making this size")
+    for name, explanation in _CHOICES.items():
+        add(f"--{name.replace('_', '-')}", action="store_true", help=explanation)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options = vars(arguments)
+    named = ["render", "limit", "model", "device", "workers", "maps", "stable_names"]
+    overrides = {name: options[name] for name in [*named, "max_error_share"]}
+    overrides["renditions"] = parse_sizes(arguments.size)
+    settings = load_settings(CropSettings, arguments.config, overrides)
+
+    from wellframed.catalog.recipe import Choices  # `--help` need not wait for these
+    from wellframed.catalog.run import crop_catalog
+
+    choices = Choices(
+        drop_sizes=tuple(arguments.drop_size), **{name: options[name] for name in _CHOICES}
+    )
+    try:
+        summary = crop_catalog(arguments.source, arguments.dest, settings, choices)
+    except KeyboardInterrupt:
+        print("wellframed: stopped; the same command goes on from here", file=sys.stderr)
+        return 130
+    print(json.dumps(asdict(summary), indent=2) if arguments.json else summary.text())
+    return 1 if summary.too_many_errors else 0

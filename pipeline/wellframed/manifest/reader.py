@@ -1,0 +1,44 @@
+"""`read_manifest`, for users' own code."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from wellframed.errors import WellframedError
+from wellframed.manifest.record import read_current, read_record
+from wellframed.manifest.schema import SCHEMA
+from wellframed.settings import S3Access
+from wellframed.storage import open_store
+
+
+def read_manifest(
+    dest: str | os.PathLike[str],
+    columns: Sequence[str] | None = None,
+    filter: Any = None,
+    *,
+    manifest: str | None = None,
+    access: S3Access | None = None,
+) -> pa.Table:
+    """DEST's current manifest, or the earlier one with the id `manifest`, by key and rendition.
+
+    `filter` is a pyarrow expression, like `pc.field("status") == "error"`, or the same as a list:
+    `[("status", "=", "error")]`. It may use columns that `columns` leaves out.
+    """
+    store = open_store(os.fspath(dest), access)
+    record = read_current(store)[0] if manifest is None else read_record(store, manifest)
+    if record is None:
+        raise WellframedError(f"{store.address} holds no manifest {manifest or ''}".rstrip())
+    names = SCHEMA.names if columns is None else list(columns)
+    for name in names:
+        if name not in SCHEMA.names:
+            raise WellframedError(f"no column {name!r}; the manifest has {', '.join(SCHEMA.names)}")
+    tables = [
+        pq.read_table(
+            pa.BufferReader(store.read(part.path)), columns=names, filters=filter, schema=SCHEMA
+        )
+        for part in record.parts
+    ]
+    return pa.concat_tables(tables) if tables else SCHEMA.empty_table().select(names)

@@ -1,0 +1,1 @@
+"""The steps of the catalogue job: batches in, batches out, and no Ray."""

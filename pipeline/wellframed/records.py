@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from wellframed.boxes import Box, Floats, Pixels, Size
 
+SURE = 0.4  # from this confidence on a person is reported, and can be the main one
+
 
 class Flag(StrEnum):
     """Why a crop deserves a look."""

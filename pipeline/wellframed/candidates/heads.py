@@ -1,0 +1,93 @@
+"""Which heads a crop must hold. This is settled first, and from the people alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wellframed.boxes import Floats, Size, area, clip, share_inside, widest_window
+from wellframed.records import SURE, Flag, Person
+
+# A person is prominent whose box is this share of the photo, and of the largest person's box.
+PROMINENT_OF_PHOTO = 0.04
+PROMINENT_OF_LARGEST = 0.4
+# Detections err, so those who come this near to the rule are kept too, if they fit.
+NEARLY_PROMINENT = 0.55
+LIKELY = 0.3
+
+WHOLE = 0.97  # of a head's area
+ROOM = np.array([-0.25, -0.35, 0.25, 0.45])  # left, above, right, below; in the head's own sides
+EYE_LINE = 0.48  # down the head's box
+EYES_IN_WINDOW = 0.42  # down a window that is smaller than the head
+
+
+@dataclass(frozen=True)
+class Cast:
+    """A photo's people as arrays, main person first."""
+
+    heads: Floats  # [P, 4]
+    confidence: Floats  # [P]
+    prominent: np.ndarray  # [P] of bool
+    priority: Floats  # [P]: the worth of keeping each head; 0 leaves it to the scorer
+
+    @classmethod
+    def of(cls, people: Sequence[Person], size: Size) -> "Cast":
+        heads = np.array([person.head for person in people], float).reshape(-1, 4)
+        areas = area(np.array([person.box for person in people], float).reshape(-1, 4))
+        confidence = np.array([person.confidence for person in people])
+        sure = confidence >= SURE
+        largest = areas.max(initial=0, where=sure)
+        bar = max(PROMINENT_OF_PHOTO * size[0] * size[1], PROMINENT_OF_LARGEST * largest)
+        prominent = sure & (areas >= bar)
+        nearly = (confidence >= LIKELY) & (areas >= NEARLY_PROMINENT * bar)
+        # The count of prominent heads decides; doubtful ones, then rank, only break its ties.
+        priority = np.where(prominent, 1, 0.1 * nearly * confidence * np.minimum(areas / bar, 1))
+        priority *= 1 + 0.01 / np.arange(1, len(people) + 1)
+        if prominent.any():
+            prominent[0], priority[0] = True, 2 * len(people)
+        return cls(heads, confidence, prominent, priority)
+
+
+@dataclass(frozen=True)
+class Hold:
+    """What every window of one shape must contain."""
+
+    kept: np.ndarray  # [P] of bool
+    tight: Floats | None = None  # the box around the kept heads; None if there are none
+    roomy: Floats | None = None  # the same with room around them
+    flags: tuple[Flag, ...] = ()
+
+
+def heads_to_hold(cast: Cast, size: Size, aspect: float) -> Hold:
+    """The main head, and as many other prominent ones as the widest window can hold with it."""
+    wanted = np.flatnonzero(cast.priority)
+    if not len(wanted):
+        return Hold(np.zeros(len(cast.heads), bool))
+    sides = np.array(widest_window(size, aspect))
+    heads, flags = cast.heads.copy(), []
+    lead = int(cast.priority.argmax())
+    if (heads[lead, 2:] - heads[lead, :2] > sides).any():
+        heads[lead] = _around_eyes(heads[lead], sides)
+        flags += [Flag.HEAD_TOO_LARGE] if cast.prominent[lead] else []
+
+    # The widest window slides along one axis only, and a best place starts at some head's edge.
+    corners = np.minimum(heads[wanted, :2], size - sides)
+    whole = share_inside(np.hstack([corners, corners + sides]), heads) >= WHOLE
+    kept = whole[(whole @ cast.priority).argmax()] & (cast.priority > 0)
+    if (cast.prominent & ~kept).any():
+        flags.append(Flag.HEAD_LEFT_OUT)
+    held = heads[kept]
+    with_room = clip(held + ROOM * np.tile(held[:, 2:] - held[:, :2], 2), size)
+    return Hold(kept, _hull(held), _hull(with_room), tuple(flags))
+
+
+def _around_eyes(head: Floats, sides: Floats) -> Floats:
+    head_sides = head[2:] - head[:2]
+    part = np.minimum(head_sides, sides)
+    corner = head[:2] + head_sides * (0.5, EYE_LINE) - part * (0.5, EYES_IN_WINDOW)
+    corner = np.clip(corner, head[:2], head[2:] - part)
+    return np.concatenate([corner, corner + part])
+
+
+def _hull(boxes: Floats) -> Floats:
+    return np.concatenate([boxes[:, :2].min(0), boxes[:, 2:].max(0)])

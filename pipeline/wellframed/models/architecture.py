@@ -1,0 +1,75 @@
+"""The shape of a network. A model folder stores it as settings.json."""
+
+import math
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from wellframed.boxes import Size
+from wellframed.settings import Settings
+
+FINEST_STRIDE, COARSEST_STRIDE = 8, 32
+LONGEST_VIEW = 4.0  # a longer panorama is squeezed to this ratio
+
+
+class ScorerSettings(Settings):
+    """The scorer of Zhang et al. 2022. The defaults are the light version that we ship."""
+
+    channels: int = Field(default=16, ge=2)
+    """C, the width of the basic map M."""
+    fusion_channels: int | None = Field(default=None, ge=1)
+    """Width at which the trunk's three maps are summed before they become M; C if unset."""
+    cues: bool = True
+    """Add what the people and subject heads see to M, and normalise it. Not in the paper."""
+    partitions: Literal[0, 1, 2, 9] = 9
+    """K, the number of regions that the main person divides the photo into; 0 keeps M."""
+    human_feature: bool = True
+    """Condition the partitions on the person's own feature."""
+    residual: bool = True
+    """Add M to the transformed partitions."""
+    region: bool = True
+    """Use the RoI and RoD feature."""
+    roi_bins: int = Field(default=10, ge=1)
+    """Side of the grid pooled from a crop."""
+    roi_margin: float = Field(default=0.125, ge=0)
+    """How far that grid reaches past the crop, to see what an edge cuts. 0 in the paper."""
+    rod_bins: int = Field(default=6, ge=1)
+    """Side of the grid pooled from what the crop discards."""
+    geometry: bool = True
+    """Give the region feature the crop's coordinates and the person's in it. Not in the paper."""
+    content: Literal["graph", "conv", "mask", "none"] = "graph"
+    """How the content heatmap is predicted. With `mask` E^g sees the crop alone."""
+    heatmap_side: int = Field(default=16, ge=4, multiple_of=4)
+    """Side of the content heatmap."""
+    heatmap_prior: bool = True
+    """Learn a bias for each place in the heatmap. Not in the paper."""
+    encoder_channels: tuple[int, int] = (4, 8)
+    """Widths of E^g's two convolutions."""
+    hidden: int = Field(default=128, ge=1)
+    """Width of the region feature's first layer."""
+    features: int = Field(default=64, ge=1)
+    """Length of the region feature, and of the content feature."""
+    dropout: float = Field(default=0.2, ge=0, lt=1)
+    """On the trunk's channels and the region feature's first layer, in training."""
+
+    @model_validator(mode="after")
+    def _has_a_feature(self) -> Self:
+        if not self.region and self.content == "none":
+            raise ValueError("the scorer needs the region feature or the content feature")
+        return self
+
+
+class Architecture(Settings):
+    trunk: str = Field(default="mobilenetv3_large_100.ra_in1k", pattern=r"^\w+(\.\w+)?$")
+    """A timm model with maps at strides 8, 16 and 32, trained with ImageNet's normalisation."""
+    view_side: int = Field(default=300, ge=64, le=2048)
+    """The network sees about this many pixels squared, in the photo's own ratio."""
+    decoder_channels: int = Field(default=64, ge=4, multiple_of=4)
+    """Width of the decoder under the people and subject heads."""
+    scorer: ScorerSettings = ScorerSettings()
+
+    def view_size(self, size: Size, scale: float = 1.0) -> Size:
+        stretch = math.sqrt(min(max(size[0] / size[1], 1 / LONGEST_VIEW), LONGEST_VIEW))
+        cells = scale * self.view_side / COARSEST_STRIDE
+        columns, rows = (max(round(side), 2) for side in (cells * stretch, cells / stretch))
+        return columns * COARSEST_STRIDE, rows * COARSEST_STRIDE

@@ -1,0 +1,95 @@
+"""A trained network as a model: look once, shortlist by the rules, score, choose."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from wellframed.boxes import Floats, Pixels, frame
+from wellframed.candidates.heads import Cast
+from wellframed.candidates.shortlist import shortlist
+from wellframed.models.architecture import Architecture
+from wellframed.models.people import find_people, partition_box
+from wellframed.records import SURE, Decision, Person, Target, View
+from wellframed.saliency.regions import subjects_in_mask
+
+BOXES_AT_ONCE = 1024  # for each photo; bounds the scorer's memory
+
+
+class Runner(Protocol):
+    """The network's two halves on a batch of one shape; see `Network` and `Scorer`."""
+
+    def look(self, pixels: Pixels) -> tuple[Floats, Floats, Floats]: ...
+
+    def score(
+        self, basic: Floats, person: Floats, aspect: Floats, boxes: Floats
+    ) -> tuple[Floats, Floats]: ...
+
+
+class LearnedModel:
+    def __init__(self, runner: Runner, architecture: Architecture) -> None:
+        self.runner = runner
+        self.has_heatmap = architecture.scorer.content in ("graph", "conv")
+
+    def decide(self, views: Sequence[View], targets: Sequence[Target]) -> list[Decision]:
+        by_shape = defaultdict(list)
+        for index, view in enumerate(views):
+            by_shape[view.pixels.shape].append(index)
+        decisions: dict[int, Decision] = {}
+        for indices in by_shape.values():
+            batch = self._decide_batch([views[index] for index in indices], targets)
+            decisions.update(zip(indices, batch, strict=True))
+        return [decisions[index] for index in range(len(views))]
+
+    def score(self, view: View, boxes: Floats) -> Floats:
+        basic, people, _ = self._look([view])
+        return self._score([view], basic, people, [boxes])[0][0, : len(boxes)]
+
+    def _decide_batch(self, views: list[View], targets: Sequence[Target]) -> list[Decision]:
+        basic, people, subject_maps = self._look(views)
+        shortlists = []
+        for view, found, subject_map in zip(views, people, subject_maps, strict=True):
+            cast = Cast.of(found, view.size)
+            shortlists.append([shortlist(cast, subject_map, view.size, one) for one in targets])
+        boxes = [
+            np.concatenate([np.zeros((0, 4)), *(one.windows for one in lists)])
+            for lists in shortlists
+        ]
+        scores, heatmaps = self._score(views, basic, people, boxes)
+        decisions = []
+        for index, (view, lists) in enumerate(zip(views, shortlists, strict=True)):
+            parts = np.split(
+                scores[index], np.cumsum([len(one.windows) for one in lists], dtype=int)
+            )
+            decisions.append(
+                Decision(
+                    crops=tuple(one.best(part) for one, part in zip(lists, parts, strict=False)),
+                    people=tuple(one for one in people[index] if one.confidence >= SURE),
+                    subjects=subjects_in_mask(subject_maps[index], view.size),
+                    saliency=subject_maps[index],
+                    heatmap=heatmaps[index] if self.has_heatmap else None,
+                )
+            )
+        return decisions
+
+    def _look(self, views: list[View]) -> tuple[Floats, list[list[Person]], Floats]:
+        basic, people_maps, subject_maps = self.runner.look(np.stack([v.pixels for v in views]))
+        people = [find_people(one, v.size) for one, v in zip(people_maps, views, strict=True)]
+        return basic, people, subject_maps
+
+    def _score(
+        self, views: list[View], basic: Floats, people: list[list[Person]], boxes: list[Floats]
+    ) -> tuple[Floats, Floats]:
+        """Scores [B, the most boxes that any photo has], and the heatmaps."""
+        padded = np.zeros((len(views), max(1, *map(len, boxes)), 4), np.float32)
+        person = np.zeros((len(views), 4), np.float32)
+        for index, view in enumerate(views):
+            padded[index, : len(boxes[index])] = boxes[index] / frame(view.size)
+            person[index] = partition_box(people[index], view.size)
+        aspect = np.array([view.size[0] / view.size[1] for view in views], np.float32)
+        chunks = [
+            self.runner.score(basic, person, aspect, padded[:, start : start + BOXES_AT_ONCE])
+            for start in range(0, padded.shape[1], BOXES_AT_ONCE)
+        ]
+        return np.concatenate([scores for scores, _ in chunks], axis=1), chunks[0][1]

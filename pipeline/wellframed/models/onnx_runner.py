@@ -1,0 +1,31 @@
+"""Run the network's ONNX export on the CPU, with no torch."""
+
+import onnxruntime
+
+from wellframed.boxes import Floats, Pixels
+
+
+def _session(graph: bytes, threads: int | None) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or 0
+    # A spinning thread would take its core from decoding and encoding.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class OnnxRunner:
+    def __init__(self, look: bytes, scorer: bytes, threads: int | None) -> None:
+        self._look = _session(look, threads)
+        self._scorer = _session(scorer, threads)
+
+    def look(self, pixels: Pixels) -> tuple[Floats, Floats, Floats]:
+        basic, people, subjects = self._look.run(None, {"pixels": pixels})
+        return basic, people, subjects
+
+    def score(
+        self, basic: Floats, person: Floats, aspect: Floats, boxes: Floats
+    ) -> tuple[Floats, Floats]:
+        inputs = {"basic": basic, "person": person, "aspect": aspect, "boxes": boxes}
+        scores, heatmap = self._scorer.run(None, inputs)
+        return scores, heatmap

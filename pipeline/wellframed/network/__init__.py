@@ -1,0 +1,1 @@
+"""The network, written once in torch. CPU workers run its ONNX export."""

@@ -1,0 +1,114 @@
+"""One trunk, one pass: the finder and the scorer on the same maps."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import timm
+import torch
+from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from torch import Tensor, nn
+from torch.nn import functional
+
+from wellframed.errors import WellframedError
+from wellframed.models.architecture import Architecture
+from wellframed.network.finder import Finder, Found
+from wellframed.network.scorer import Scorer
+
+
+class Trunk(nn.Module):
+    """uint8 RGB [B, H, W, 3] -> maps at strides 8, 16 and 32."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, name: str, pretrained: bool) -> None:
+        super().__init__()
+        if not timm.is_model(name):
+            raise WellframedError(f"architecture.trunk: timm has no model {name!r}")
+        self.body = timm.create_model(
+            name, pretrained=pretrained, features_only=True, out_indices=(-3, -2, -1)
+        )
+        self.stages: Any = self.body.feature_info
+        self.channels: list[int] = self.stages.channels()
+        for key, values in (("mean", IMAGENET_DEFAULT_MEAN), ("deviation", IMAGENET_DEFAULT_STD)):
+            self.register_buffer(key, 255 * torch.tensor(values)[:, None, None], persistent=False)
+
+    def tune_late_layers(self, tuned: bool) -> None:
+        """Freeze all but the layers past stride 8: the early ones cost the most and gain the least.
+
+        Depthwise kernels stay frozen too; on a CPU their gradients cost more than all the rest.
+        """
+        self.requires_grad_(False)
+        finest = self.stages.module_name()[0]
+        layers = list(self.body.named_modules())
+        early = [name == finest or name.startswith(f"{finest}.") for name, _ in layers]
+        first_late = len(early) - early[::-1].index(True)
+        for _, layer in layers[first_late:]:
+            if getattr(layer, "groups", 1) == 1:
+                for parameter in layer.parameters(recurse=False):
+                    parameter.requires_grad_(tuned)
+
+    def forward(self, pixels: Tensor) -> list[Tensor]:
+        image = pixels.permute(0, 3, 1, 2).float()
+        taps: list[Tensor] = self.body((image - self.mean) / self.deviation)
+        return taps
+
+
+class BasicMap(nn.Module):
+    """M: the trunk's three maps brought to one width and to stride 16, and summed."""
+
+    def __init__(self, tap_channels: Sequence[int], architecture: Architecture) -> None:
+        super().__init__()
+        settings = architecture.scorer
+        width = settings.fusion_channels or settings.channels
+        self.dropout = nn.Dropout2d(settings.dropout)
+        self.taps = nn.ModuleList(nn.Conv2d(channels, width, 1) for channels in tap_channels)
+        self.reduce = (
+            nn.Conv2d(width, settings.channels, 1) if settings.fusion_channels else nn.Identity()
+        )
+        self.cues = (
+            nn.Conv2d(architecture.decoder_channels + 2, width, 1) if settings.cues else None
+        )
+
+    def forward(self, taps: Sequence[Tensor], found: Found) -> Tensor:
+        inputs = (functional.avg_pool2d(taps[0], 2), taps[1], taps[2])
+        if self.cues is not None:
+            # A light trunk's maps differ tenfold in scale.
+            inputs = tuple(functional.group_norm(tap, 1) for tap in inputs)  # type: ignore[assignment]
+        fine, middle, coarse = (
+            layer(self.dropout(tap)) for layer, tap in zip(self.taps, inputs, strict=True)
+        )
+        summed = fine + middle + functional.interpolate(coarse, scale_factor=2, mode="bilinear")
+        if self.cues is not None:
+            chances = torch.stack([found.head_logit, found.subject_logit], 1).sigmoid()
+            cues = torch.cat([found.context, 4 * functional.avg_pool2d(chances, 2)], 1)
+            summed = summed + self.cues(cues.detach())
+        basic: Tensor = self.reduce(summed)
+        return basic
+
+
+class Network(nn.Module):
+    """`look` runs once a photo. The main person is picked outside, then `scorer` rates boxes."""
+
+    def __init__(self, architecture: Architecture, pretrained: bool = False) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.trunk = Trunk(architecture.trunk, pretrained)
+        self.finder = Finder(self.trunk.channels, architecture.decoder_channels)
+        self.basic_map = BasicMap(self.trunk.channels, architecture)
+        self.scorer = Scorer(architecture.scorer)
+
+    def look(self, pixels: Tensor) -> tuple[Tensor, Found]:
+        taps = self.trunk(pixels)
+        found = self.finder(taps)
+        return self.basic_map(taps, found), found
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """`look` as plain maps: the basic map, the people map and the subject map."""
+        basic, found = self.look(pixels)
+        return basic.float(), people_map(found), found.subject_logit.sigmoid()
+
+
+def people_map(found: Found) -> Tensor:
+    """[B, 9, h, w]: the chance of a head, its four reaches, and its owner's four."""
+    return torch.cat([found.head_logit.sigmoid()[:, None], found.head_reach, found.person_reach], 1)

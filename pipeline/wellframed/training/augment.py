@@ -1,0 +1,90 @@
+"""A random look at a training photo: a part of it, perhaps mirrored, in other colours."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from wellframed.boxes import Floats, Pixels, Size, frame, widest_window
+from wellframed.labels.example import Example
+from wellframed.photos import Photo
+
+RATED_MARGIN = 1 / 24  # GAICD's crops keep this far from the frame; a job's crops touch it
+CLOSE_UP_SHARE = 0.15
+WIDER_SHARE = 0.25
+MOST_ENLARGEMENT = 5
+LUMA = np.array([0.299, 0.587, 0.114])
+
+
+@dataclass(frozen=True)
+class Framing:
+    region: Floats  # the box of the photo that fills the view; may reach beyond the photo
+    mirrored: bool
+
+    @property
+    def sides(self) -> Floats:
+        return self.region[2:] - self.region[:2]
+
+    def shares(self, boxes: Floats) -> Floats:
+        """Boxes in the photo's pixels -> in shares of the view."""
+        moved: Floats = (boxes - np.tile(self.region[:2], 2)) / np.tile(self.sides, 2)
+        return moved[..., [2, 1, 0, 3]] * (-1, 1, -1, 1) + (1, 0, 1, 0) if self.mirrored else moved
+
+    def show(self, photo: Photo, size: Size) -> Pixels:
+        """Shrinks as the job does, then moves and enlarges. The edge fills what lies beyond."""
+        scale = np.minimum(size / self.sides, 1)
+        columns, rows = np.maximum(np.rint(scale * photo.size), 1).astype(int).tolist()
+        x1, y1, x2, y2 = self.region / frame(photo.size) * frame((columns, rows))
+        across, down = (x2 - x1) / size[0], (y2 - y1) / size[1]
+        back = np.array([[across, 0, x1 + (across - 1) / 2], [0, down, y1 + (down - 1) / 2]])
+        pixels = cv2.warpAffine(
+            photo.view((columns, rows)).pixels,
+            back,
+            size,
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        return np.asarray(cv2.flip(pixels, 1) if self.mirrored else pixels, np.uint8)
+
+
+def random_framing(example: Example, view_size: Size, random: Generator) -> Framing:
+    choose = _nearly_whole if example.has_crops else _any_part
+    return Framing(choose(example, view_size, random), bool(random.integers(2)))
+
+
+def _nearly_whole(example: Example, view_size: Size, random: Generator) -> Floats:
+    """Composition is judged on the whole photo, so only a rim that no labelled crop uses may go."""
+    boxes = np.vstack([example.rated_crops, example.best_crops, example.pairs.reshape(-1, 4)])
+    whole = frame(example.size)
+    unused = np.concatenate([boxes[:, :2].min(0), whole[2:] - boxes[:, 2:].max(0)])
+    rim = np.clip(unused, 0, RATED_MARGIN * whole) * np.clip(random.uniform(-1.5, 1.5, 4), 0, 1)
+    return np.concatenate([rim[:2], whole[2:] - rim[2:]])
+
+
+def _any_part(example: Example, view_size: Size, random: Generator) -> Floats:
+    aspect = view_size[0] / view_size[1] * np.exp(random.uniform(-0.15, 0.15))
+    widest = np.array(widest_window(example.size, aspect))
+    heads = example.people.heads if example.people else np.zeros((0, 4))
+    tallest = (heads[:, 3] - heads[:, 1]).max(initial=0)
+    draw = random.random()
+    if draw < CLOSE_UP_SHARE and tallest > 0.08 * view_size[1]:
+        # Catalogues are full of portraits, which COCO lacks.
+        head = heads[(heads[:, 3] - heads[:, 1]).argmax()]
+        height = max(tallest * random.uniform(1.1, 3.5), view_size[1] / MOST_ENLARGEMENT)
+        sides = widest * min(height / widest[1], 1)
+        corner = (head[:2] + head[2:]) / 2 - sides * random.uniform(0.3, (0.7, 0.55))
+        corner = np.clip(corner, 0, np.maximum(example.size - sides, 0))
+    else:
+        sides = widest * random.uniform(*((1, 1.6) if draw > 1 - WIDER_SHARE else (0.7, 1)))
+        corner = (example.size - sides) * random.random(2)
+    return np.concatenate([corner, corner + sides])
+
+
+def jitter_colours(pixels: Pixels, random: Generator) -> Pixels:
+    saturation = 0.0 if random.random() < 0.08 else random.uniform(0.6, 1.4)
+    mix = saturation * np.eye(3) + (1 - saturation) * LUMA
+    contrast = random.uniform(0.75, 1.2)
+    gain = random.uniform(0.8, 1.15) * random.uniform(0.96, 1.04, (3, 1))
+    matrix = gain * np.hstack([contrast * mix, np.full((3, 1), 115 * (1 - contrast))])
+    return np.asarray(cv2.transform(pixels, matrix), np.uint8)

@@ -1,0 +1,89 @@
+"""The losses, each giving one value for each photo. Equations are those of Zhang et al. 2022."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from wellframed.network.finder import Found
+from wellframed.network.pooling import box_masks
+from wellframed.training.lessons import HEAD_REACH, HEAT, KNOWN, NO_GROUP, PERSON_REACH, PULL
+
+# What a usual COCO photo holds. Fixed divisors keep a photo's loss free of the rest of its batch.
+USUAL_HEAT, USUAL_PULL = 12.0, 5.0
+
+
+def _mean_where(values: Tensor, counted: Tensor) -> Tensor:
+    return (values * counted).sum(-1) / counted.sum(-1).clamp(min=1)
+
+
+def regression_loss(scores: Tensor, ratings: Tensor, groups: Tensor) -> Tensor:
+    """Equations 4 and 5. All are [B, K]."""
+    errors = functional.smooth_l1_loss(scores, ratings, reduction="none")
+    return _mean_where(errors, groups != NO_GROUP)
+
+
+def ranking_loss(scores: Tensor, ratings: Tensor, groups: Tensor) -> Tensor:
+    """Equation 6 within each group. It sums ordered pairs but divides by half their number."""
+    true_gap = ratings[:, :, None] - ratings[:, None, :]
+    gap = scores[:, :, None] - scores[:, None, :]
+    shortfall = (true_gap.sign() * (true_gap - gap)).relu()
+    others = ~torch.eye(scores.shape[1], dtype=torch.bool, device=scores.device)
+    rivals = (groups[:, :, None] == groups[:, None, :]) & others
+    return 2 * _mean_where(_mean_where(shortfall, rivals), groups != NO_GROUP)
+
+
+def pseudo_heatmap(
+    crops: Tensor, ratings: Tensor, groups: Tensor, threshold: float, side: int
+) -> Tensor:
+    """The masks of the crops rated above `threshold`, weighted by a softmax of their ratings.
+
+    Where none is above it, the photo's best stand in.
+    """
+    ratings = ratings.masked_fill(groups == NO_GROUP, -torch.inf)
+    high = (ratings > threshold) | (ratings == ratings.amax(1, keepdim=True))
+    weights = ratings.masked_fill(~high, -torch.inf).softmax(1)
+    return (weights[:, :, None, None] * box_masks(crops, side)).sum(1)
+
+
+def heatmap_loss(heatmap: Tensor, target: Tensor) -> Tensor:
+    """Equation 3, as a mean over the cells."""
+    return (heatmap - target).abs().mean((1, 2))
+
+
+def head_loss(found: Found, people: Tensor) -> Tensor:
+    """Quality focal loss (Li et al. 2020): the many easy cells count for little."""
+    heat = people[:, HEAT]
+    error = functional.binary_cross_entropy_with_logits(found.head_logit, heat, reduction="none")
+    focus = (found.head_logit.sigmoid() - heat) ** 2
+    return (people[:, KNOWN] * focus * error).sum((1, 2)) / USUAL_HEAT
+
+
+def box_loss(found: Found, people: Tensor) -> Tensor:
+    """Minus the log of the IoU, for the head and its owner."""
+    height, width = people.shape[2:]
+    ys, xs = torch.meshgrid(
+        *(torch.arange(n, device=people.device) + 0.5 for n in (height, width)), indexing="ij"
+    )
+    to_frame = torch.stack([xs, ys, width - xs, height - ys])
+
+    def spanned(reach: Tensor) -> Tensor:
+        return (reach[:, 0] + reach[:, 2]) * (reach[:, 1] + reach[:, 3])
+
+    def miss(reach: Tensor, true: Tensor) -> Tensor:
+        # Where the frame cuts someone off, reaching past it is no error.
+        reach = torch.where(true >= to_frame - 0.01, torch.minimum(reach, true), reach)
+        shared = spanned(torch.minimum(reach, true))
+        return -torch.log((shared + 0.1) / (spanned(reach) + spanned(true) - shared + 0.1))
+
+    misses = miss(found.head_reach, people[:, HEAD_REACH])
+    misses = misses + miss(found.person_reach, people[:, PERSON_REACH])
+    return (people[:, PULL] * misses).sum((1, 2)) / (2 * USUAL_PULL)
+
+
+def subject_loss(found: Found, mask: Tensor) -> Tensor:
+    """Cross-entropy, and a soft IoU so that a small object counts as much as a large one."""
+    labelled, mask = mask[:, 0, 0] >= 0, mask.clamp(min=0)
+    error = functional.binary_cross_entropy_with_logits(found.subject_logit, mask, reduction="none")
+    chance = found.subject_logit.sigmoid()
+    shared, joined = (chance * mask).sum((1, 2)), (chance + mask - chance * mask).sum((1, 2))
+    return labelled * (error.mean((1, 2)) + 1 - (shared + 1) / (joined + 1))

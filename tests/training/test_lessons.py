@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from wellframed.boxes import frame
+from wellframed.labels.example import Example, PeopleLabels
+from wellframed.models.people import find_people
+from wellframed.photos import Photo
+from wellframed.training.augment import Framing, random_framing
+from wellframed.training.lessons import HEAD_REACH, HEAT, KNOWN, people_target
+from wellframed.training.plan import plan_epoch
+from wellframed.training.recipe import Recipe
+
+SIZE = (320, 240)
+PEOPLE = PeopleLabels(
+    heads=np.array([[140.0, 80, 180, 128]]),
+    bodies=np.array([[120.0, 80, 220, 240]]),
+    guessed=np.array([False]),
+    unknown=np.array([[0.0, 0, 40, 80]]),
+)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_labels_move_with_the_pixels(seed):
+    pixels = np.zeros((240, 320, 3), np.uint8)
+    pixels[80:128, 140:180] = 255
+    example = Example("made-up", None, SIZE, "train", people=PEOPLE)
+    framing = random_framing(example, (256, 192), np.random.default_rng(seed))
+    ys, xs = np.nonzero(framing.show(Photo(pixels), (256, 192))[..., 0] > 127)
+    expected = framing.shares(PEOPLE.heads)[0].clip(0, 1) * frame((256, 192))
+    assert [xs.min(), ys.min(), xs.max() + 1, ys.max() + 1] == pytest.approx(expected, abs=1.1)
+
+
+def test_the_people_target_decodes_to_its_labels_and_ignores_the_unknown():
+    target = people_target(PEOPLE, Framing(np.array([0.0, 0, *SIZE]), False), (40, 30))
+    (person,) = find_people(np.concatenate([target[[HEAT]], target[HEAD_REACH.start :]]), SIZE)
+    assert (person.head, person.box) == (tuple(PEOPLE.heads[0]), tuple(PEOPLE.bodies[0]))
+    assert not target[KNOWN, :10, :5].any() and target[KNOWN, 10:].all()
+
+
+def test_a_plan_is_seeded_shows_every_photo_and_has_only_full_steps():
+    examples = [Example("gaicd", None, (100 + 9 * index, 150), "train") for index in range(11)]
+    recipe = Recipe(batch_size=3, workers=2)
+    steps = plan_epoch(examples, recipe, 0)
+    assert steps == plan_epoch(examples, recipe, 0) != plan_epoch(examples, recipe, 1)
+    assert [len(step) for step in steps] == [6] * 4
+    assert np.bincount([showing["example"] for step in steps for showing in step]).min() == 2
+    assert all(len({(one["width"], one["height"]) for one in step}) == 1 for step in steps)

@@ -1,0 +1,35 @@
+"""The paper's equations, on cases worked by hand."""
+
+import math
+
+import pytest
+import torch
+
+from wellframed.training.lessons import NO_GROUP
+from wellframed.training.losses import pseudo_heatmap, ranking_loss, regression_loss
+
+GROUPS = torch.tensor([[0, 0, 0, NO_GROUP]])
+RATINGS = torch.tensor([[1.0, 2, 4, 99]])
+
+
+def test_regression_is_smooth_l1():
+    loss = regression_loss(torch.tensor([[1.5, 2, 1, 0]]), RATINGS, GROUPS)
+    assert loss.item() == pytest.approx((0.125 + 0 + 2.5) / 3)
+
+
+def test_ranking_charges_gaps_that_are_too_small():
+    # True gaps 1, 3 and 2; predicted 2, 1 and -1; each pair counts in both orders.
+    loss = ranking_loss(torch.tensor([[0.0, 2, 1, 0]]), RATINGS, GROUPS)
+    assert loss.item() == pytest.approx(2 * (0 + 2 + 3) / 3)
+
+
+def test_crops_of_different_groups_are_not_ranked():
+    scores, ratings = torch.tensor([[9.0, 8, 1, 0]]), torch.tensor([[1.0, 0, 5, 4]])
+    assert ranking_loss(scores, ratings, torch.tensor([[0, 0, 1, 1]])).item() == 0
+
+
+@pytest.mark.parametrize(("threshold", "left"), [(1.5, 1 / (1 + math.exp(2))), (5, 0)])
+def test_pseudo_heatmap_weighs_the_highly_rated_crops(threshold, left):
+    crops = torch.tensor([[[0, 0, 1, 1], [0, 0, 0.5, 1], [0.5, 0, 1, 0.5], [0, 0, 1, 1]]])
+    heatmap = pseudo_heatmap(crops, RATINGS, GROUPS, threshold, side=2)
+    torch.testing.assert_close(heatmap[0], torch.tensor([[left, 1 - left], [left, 0.0]]))

@@ -22,7 +22,7 @@ def load_settings(
     overrides: Mapping[str, Any] | None = None,
 ) -> AnySettings:
     """Overrides win over the file, key by key at any depth. None or {} means "not given"."""
-    written = {} if file is None else _read_toml(Path(file).expanduser())
+    written = {} if file is None else _read_toml(Path(file))
     given = merge({}, overrides or {})
     try:
         return kind.model_validate(merge(written, given))

@@ -1,5 +1,6 @@
 """A SOURCE that is a Parquet, CSV or text list of paths or s3:// addresses."""
 
+import os
 import posixpath
 from concurrent.futures import ThreadPoolExecutor
 
@@ -90,7 +91,8 @@ class ListSource(Source):
         if key.lower().startswith("s3://"):
             store, name = open_parent(key, self._settings.source)
         elif self.is_local or key.startswith("/"):
-            store, name = open_parent(posixpath.join(self._folder, key))
+            path = os.fsdecode(key.encode())  # keys are UTF-8, whatever the locale
+            store, name = open_parent(posixpath.join(f"{self._folder}/", path))
         else:
             store, name = open_store(self._folder, self._settings.source), key
         if name in ("", ".", ".."):

@@ -13,7 +13,7 @@ from wellframed.storage.faults import (
     TooLarge,
     Unavailable,
 )
-from wellframed.storage.folder import FolderStore
+from wellframed.storage.folder import FolderStore, key_of
 
 __all__ = [
     "LISTING_SCHEMA",
@@ -59,5 +59,5 @@ def open_parent(
         # A store's own prefix cannot end in a slash, which `a//b.jpg` would need.
         prefix, _, key = ("", "", key) if "//" in f"/{key}" else key.rpartition("/")
         return open_store(f"s3://{bucket}/{prefix}", access), key
-    folder, key = os.path.split(address)
-    return open_store(address if _SCHEME.match(address) else folder or ".", access), key
+    folder, name = os.path.split(address)
+    return open_store(address if _SCHEME.match(address) else folder or ".", access), key_of(name)

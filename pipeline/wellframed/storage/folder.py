@@ -52,7 +52,8 @@ class FolderStore(Store):
     is_local = True
 
     def __init__(self, folder: str) -> None:
-        self._root = Path(os.path.realpath(Path(folder).expanduser()))
+        # Path.expanduser would raise on a folder named like `~old`.
+        self._root = Path(os.path.realpath(os.path.expanduser(folder)))  # noqa: PTH111
         self.address = str(self._root)
 
     @property
@@ -123,7 +124,7 @@ class FolderStore(Store):
         root_length = len(self.locate("_")) - 1
         while chunk := [*itertools.islice(files, _BATCH_ROWS)]:
             columns = [
-                [_spell_stray_bytes(path[root_length:]) for path, _ in chunk],
+                [key_of(path[root_length:]) for path, _ in chunk],
                 [status.st_size for _, status in chunk],
                 [_version(status) for _, status in chunk],
                 [status.st_mtime_ns // 1000 for _, status in chunk],
@@ -147,10 +148,11 @@ class FolderStore(Store):
     def _path(self, key: str) -> Path:
         name = _SPELLED_BYTE.sub(lambda byte: chr(0xDC00 + int(byte[1], 16)), key)
         self._check_inside(name.replace(os.sep, "/"))
-        return self._root / name
+        return self._root / os.fsdecode(name.encode(errors="surrogateescape"))
 
 
-def _spell_stray_bytes(name: str) -> str:
+def key_of(path: str) -> str:
+    name = os.fsencode(path).decode(errors="surrogateescape")  # the same key in every locale
     return _STRAY_BYTE.sub(lambda byte: f"//x{ord(byte[0]) - 0xDC00:X}", name)
 
 

@@ -1,0 +1,32 @@
+"""Write the schemas in this folder from the code: `python schemas/generate.py`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from wellframed.manifest import FORMAT_VERSION, SCHEMA
+from wellframed.settings import CropSettings
+
+
+def schemas() -> dict[str, dict[str, Any]]:
+    """Each file's name and content."""
+    columns = [
+        {
+            "name": column.name,
+            "arrow_type": str(column.type),
+            "description": column.metadata[b"description"].decode(),
+        }
+        for column in SCHEMA
+    ]
+    return {
+        "config.schema.json": {
+            "$schema": "https://json-schema.org/draft/2020-12/schema",
+            **CropSettings.model_json_schema(),
+        },
+        "manifest.json": {"format_version": FORMAT_VERSION, "columns": columns},
+    }
+
+
+if __name__ == "__main__":
+    for name, schema in schemas().items():
+        Path(__file__).with_name(name).write_text(json.dumps(schema, indent=2) + "\n")

@@ -20,13 +20,13 @@ _ROUNDING = 1e-4  # a feature map with less range than this is flat
 
 
 class GbvsSettings(Settings):
-    cells: int = Field(default=32, ge=8, le=64)
+    cells: int = Field(default=24, ge=8, le=64)
     """The map's long side. Time grows with its fourth power."""
     normalisation: Literal["power", "graph"] = "power"
     """Raise each activation to the power 1.5, or run the second Markov chain on it."""
     full_contrast: float = Field(default=0.2, gt=0)
     """A feature map with a smaller range counts for that much less, so noise is not amplified."""
-    border: int = Field(default=6, ge=0)
+    border: int = Field(default=4, ge=0)
     """The map fades over this many cells at each border."""
 
 

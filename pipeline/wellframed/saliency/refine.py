@@ -15,7 +15,7 @@ POWER = 4
 class RefineSettings(Settings):
     weight: float = Field(default=0.5, gt=0)
     """Saliency above the map's median is scaled by this before the contours are added."""
-    contour: float = Field(default=0.1, gt=0)
+    contour: float = Field(default=0.12, gt=0)
     """A contour is a step of at least this much, where black to white is 1."""
     ceiling: float = Field(default=0.44, gt=0)
     """Saliency plus contours is clipped here and rescaled, so that faint subjects count too."""

@@ -4,6 +4,8 @@ Boxes here are in cells of the map.
 """
 
 from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,17 +15,27 @@ from wellframed.boxes import Box, Floats
 from wellframed.settings import Settings
 
 SEED_SIDE = 5
+_SEAM = 0.2  # saliency this strong where two boxes meet makes them one subject
 
 
 class SearchSettings(Settings):
-    least_gain: float = Field(default=0.16, gt=0, lt=1)
+    least_gain: float = Field(default=0.18, gt=0, lt=1)
     """A subject's box stops when the best step's mean is under this share of the box's mean."""
     least_gain_unfiltered: float = Field(default=0.48, gt=0, lt=1)
     """The same without the three filters, when the background is far from zero."""
     remainder: float = Field(default=0.05, gt=0, lt=1)
     """Extraction ends when less than this share of the saliency is left."""
-    most_subjects: int = Field(default=8, ge=1)
-    """Extraction ends here at the latest."""
+    tries: int = Field(default=8, ge=1)
+    """Extraction ends after this many boxes at the latest."""
+    speck: float = Field(default=0.02, ge=0, lt=1)
+    """A later box with less than this share of the saliency is no subject."""
+    fringe: float = Field(default=0.1, ge=0, lt=1)
+    """A box that continues a subject joins it if it has this share, and is dropped otherwise."""
+
+
+class Spot(NamedTuple):
+    box: Box
+    share: float  # of the map's saliency; what an earlier box took is not counted again
 
 
 class SummedArea:
@@ -51,7 +63,10 @@ class SummedArea:
     def seed(self) -> Box:
         """The 5x5 box at the peak; of equal peaks, the one with most saliency around it."""
         reach = max(self.width, self.height) // 4 | 1
-        around = cv2.blur(self.saliency, (reach, reach), borderType=cv2.BORDER_CONSTANT)
+        around = sum(
+            np.asarray(cv2.blur(self.saliency, (side, side), borderType=cv2.BORDER_CONSTANT))
+            for side in (SEED_SIDE, reach)
+        )
         peaks = self.saliency >= 0.999 * self.saliency.max()
         y, x = divmod(int(np.where(peaks, around, -1).argmax()), self.width)
         return self.place(x - SEED_SIDE // 2, y - SEED_SIDE // 2, SEED_SIDE, SEED_SIDE)
@@ -101,18 +116,41 @@ def until_share(table: SummedArea, share: float) -> Box:
     return box
 
 
-def extract(
-    saliency: Floats, settings: SearchSettings, filtered: bool = True
-) -> list[tuple[Box, float]]:
-    """Subjects' boxes, each with its share of the saliency, largest share first."""
+def extract(saliency: Floats, settings: SearchSettings, filtered: bool = True) -> list[Spot]:
+    """The map's subjects, largest share first. `filtered` says whether the map was refined."""
     least_gain = settings.least_gain if filtered else settings.least_gain_unfiltered
-    left = saliency.copy()
-    table = SummedArea(left)
+    spots: list[Spot] = []
+    for spot in islice(_search_and_erase(saliency, least_gain, settings.remainder), settings.tries):
+        pieces = [old for old in spots if filtered and _continues(saliency, old.box, spot.box)]
+        least = settings.fringe if pieces else settings.speck
+        if spots and spot.share < least and len(pieces) < 2:  # a bridge joins however slight it is
+            continue
+        spots = [old for old in spots if old not in pieces] + [_union([*pieces, spot])]
+    return sorted(spots, key=lambda spot: -spot.share)
+
+
+def _search_and_erase(saliency: Floats, least_gain: float, remainder: float) -> Iterator[Spot]:
+    """The paper's repeated extraction."""
+    rest = saliency.copy()
+    table = SummedArea(rest)
     total = table.total
-    found: list[tuple[Box, float]] = []
-    while table.total > settings.remainder * total and len(found) < settings.most_subjects:
+    while table.total > remainder * total:
         box = until_gain_fades(table, least_gain)
-        found.append((box, table.inside(box) / total))
-        left[box.y1 : box.y2, box.x1 : box.x2] = 0
-        table = SummedArea(left)
-    return sorted(found, key=lambda subject: -subject[1])
+        yield Spot(box, min(table.inside(box) / total, 1))
+        rest[box.y1 : box.y2, box.x1 : box.x2] = 0
+        table = SummedArea(rest)
+
+
+def _continues(saliency: Floats, old: Box, new: Box) -> bool:
+    """Whether saliency runs on from one box into the other.
+
+    A large plain subject is salient only along its outline, so the search finds it in pieces.
+    """
+    rows = slice(max(old.y1, new.y1 - 1), min(old.y2, new.y2 + 1))
+    columns = slice(max(old.x1, new.x1 - 1), min(old.x2, new.x2 + 1))
+    return bool(saliency[rows, columns].max(initial=0) >= _SEAM)
+
+
+def _union(spots: list[Spot]) -> Spot:
+    x1, y1, x2, y2 = zip(*(spot.box for spot in spots), strict=True)
+    return Spot(Box(min(x1), min(y1), max(x2), max(y2)), min(sum(spot.share for spot in spots), 1))

@@ -69,7 +69,7 @@ def _centroid(saliency: Floats, box: Box) -> tuple[float, float]:
 
 
 def _in_pixels(box: Box, table: SummedArea, size: Size) -> Floats:
-    return np.array(box) / frame((table.width, table.height)) * frame(size)
+    return np.array(box, dtype=np.float64) / frame((table.width, table.height)) * frame(size)
 
 
 def _around(corners: Floats, sides: Floats, size: Size) -> Floats:

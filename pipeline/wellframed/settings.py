@@ -109,7 +109,7 @@ class CropSettings(Settings):
     device: Literal["auto", "cpu", "gpu"] = "auto"
     """Where the model runs; `auto` takes GPUs where the cluster has them and torch."""
     workers: int | None = Field(default=None, ge=1)
-    """How many CPU workers to run; by default one for each CPU that the cluster has at the start."""
+    """How many CPU workers to run; by default one for each of the cluster's CPUs at the start."""
     render: bool = True
     """Whether to write thumbnails as well as the manifest."""
     maps: bool = False
@@ -127,7 +127,7 @@ class CropSettings(Settings):
     max_error_share: float = Field(default=0.05, ge=0, le=1)
     """The run exits non-zero when a larger share of the photos fails."""
     max_removed_share: float = Field(default=0.2, ge=0, le=1)
-    """The run removes nothing when a larger share of the photos has gone from SOURCE."""
+    """The run changes nothing when a larger share of the photos has gone from SOURCE."""
     source: S3Access = S3Access()
     """How to reach SOURCE."""
     dest: S3Access = S3Access()

@@ -114,7 +114,7 @@ def _ranges_left(
             return [KeyRange(beyond, done.until)] if not done.until or beyond < done.until else []
     if done.until is not None and keys[-1] >= done.until:
         return []
-    points = _cut_points(keys[0], keys[-1], fixed) if cuts else []
+    points = _cut_points(keys, fixed) if cuts else []
     if done.until is not None:
         points = points[: bisect.bisect_left(points, done.until)]
     chosen = sorted({points[len(points) * (n + 1) // (cuts + 1)] for n in range(cuts) if points})
@@ -122,19 +122,22 @@ def _ranges_left(
     return [KeyRange(keys[-1], ends[0], page.token), *map(KeyRange, chosen, ends[1:])]
 
 
-def _cut_points(first: str, last: str, fixed: int) -> list[str]:
-    """Sorted guesses at where later pages start, given one page's first and last key.
+def _cut_points(keys: Sequence[str], fixed: int) -> list[str]:
+    """Sorted guesses at where later pages start, given one page's keys.
 
-    What the two share after the `fixed` prefix changes less than once a page. So each such
+    What the keys share after the `fixed` prefix changes less than once a page. So each such
     character is stepped on like a counter's digit: after `img_0420`, `img_05` and `img_1`.
     """
+    shared = keys[0]
+    while not keys[-1].startswith(shared):
+        shared = shared[:-1]
+    if len({key[: len(shared) + 1] for key in keys}) > 4:
+        shared = shared[:-1]  # its last character changes about every page: not worth a cut
     points = []
-    for position in range(fixed, min(len(first), len(last))):
-        character = last[position]
-        if character != first[position]:
-            break
+    for position, character in enumerate(shared[fixed:], fixed):
         for alphabet in (string.digits, string.ascii_uppercase, string.ascii_lowercase):
             if character in alphabet:
-                later = alphabet.partition(character)[2] + ("ace" if character.isdigit() else "")
-                points += [last[:position] + step for step in later]
+                hexadecimal = "ace" if character.isdigit() else ""
+                later = alphabet.partition(character)[2] + hexadecimal
+                points += [shared[:position] + step for step in later]
     return sorted(points)

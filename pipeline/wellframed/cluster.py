@@ -35,6 +35,8 @@ def ray_session(cpus: int | None = None, gpus: int | None = None) -> Iterator[No
         _silence_ray()
         yield
         return
+    # Ray's core prints an error, a harmless one, for every actor pool that Ray Data starts.
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     address = cluster_address()
     if address is None:
         if "ray" in sys.modules and os.environ.get(_LOOPBACK) != "0":

@@ -83,6 +83,8 @@ class Lease:
         self._ended.set()
         with suppress(OtherRun, StorageError):  # then it lapses by itself
             self._replace(Holder())
+        if isinstance(error, StorageError):  # the run that took over may have cleared our journal
+            self.check()
 
     def check(self) -> None:
         """Raise if a renewal found that another run has taken over. It costs no request."""

@@ -1,0 +1,31 @@
+import pytest
+
+from support.catalogue import Catalogue, NotIsolated
+from support.centre_model import CentreSpec
+
+
+@pytest.fixture
+def models(monkeypatch):
+    """The models by name. A test stands for an upgrade by replacing one."""
+    specs = {"default": CentreSpec(), "gbvs": CentreSpec("corner-1", corner=True)}
+    monkeypatch.setattr("wellframed.catalog.recipe.find_model", specs.__getitem__)
+    return specs
+
+
+@pytest.fixture
+def quick(models, monkeypatch):
+    """No child processes, and spans so small that every test crosses their edges."""
+    monkeypatch.setattr("wellframed.stages.batches.Isolated", NotIsolated)
+    for module in ("spans", "publish"):
+        monkeypatch.setattr(f"wellframed.catalog.{module}.SPAN_ROWS", 8)
+
+
+@pytest.fixture
+def catalogue(quick, tmp_path):
+    return Catalogue(tmp_path / "photos", tmp_path / "dest")
+
+
+@pytest.fixture
+def anywhere(quick, tmp_path, dest_address):
+    """Once with a folder as DEST, once with a bucket."""
+    return Catalogue(tmp_path / "photos", dest_address)

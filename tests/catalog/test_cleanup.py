@@ -1,0 +1,174 @@
+"""What is deleted, and above all what is not."""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from support.catalogue import SIZES, jpeg
+from wellframed import WellframedError
+from wellframed.catalog.rollback import roll_back
+from wellframed.manifest.record import read_current, read_history
+from wellframed.sources.stored import FolderSource
+from wellframed.storage import Unavailable
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    """Moves the calendar on by some days."""
+
+    class Calendar(datetime):
+        ahead = timedelta()
+
+        @classmethod
+        def now(cls, zone=UTC):
+            return datetime.now(zone) + cls.ahead
+
+    def wait(days):
+        Calendar.ahead += timedelta(days=days)
+
+    for module in ("catalog.cleanup", "manifest.record"):
+        monkeypatch.setattr(f"wellframed.{module}.datetime", Calendar)
+    return wait
+
+
+def kept(catalogue):
+    return [record.id for record in read_history(catalogue.dest, read_current(catalogue.dest)[0])]
+
+
+def test_takedown_removes_every_file_the_photo_ever_had(anywhere):
+    anywhere.fill(6)
+    anywhere.run(renditions=SIZES, maps=True)
+    anywhere.add("0002.jpg", "0003.jpg")
+    anywhere.run()
+    anywhere.run(drop_sizes=("b",))
+    before = set(anywhere.files())
+    anywhere.source.delete(["0002.jpg"])
+    summary = anywhere.run()
+    assert (summary.removed, summary.files_deleted) == (1, 8)
+    assert "0002.jpg" not in anywhere.photos()
+    assert set(anywhere.files()) == {path for path in before if "/0002-" not in path}
+
+
+def test_files_that_the_job_did_not_write_stay(anywhere, wait):
+    anywhere.fill(3)
+    first = anywhere.run(renditions=SIZES).manifest
+    lookalike = anywhere.rows()["0000.jpg", "a"]["thumbnail"][:-16] + "0123456789ab.jpg"
+    theirs = {lookalike, "thumbnails/logo.png", "maps/world.png", f"manifests/{first}/notes.txt"}
+    theirs |= {"runs/marathon.json", "state/claims/mine.parquet", "state/journal/diary.parquet"}
+    for path in theirs:
+        anywhere.dest.write(path, b"theirs")
+    anywhere.source.delete(["0000.jpg"])
+    anywhere.run()
+    wait(99)
+    anywhere.run()
+    assert theirs <= set(anywhere.files(""))
+
+
+@pytest.mark.parametrize("left", [0, 1, 13])
+def test_shrunken_listing_changes_nothing_until_allowed(catalogue, left):
+    catalogue.fill(20)
+    catalogue.run(renditions=SIZES)
+    before = catalogue.rows(), catalogue.files()
+    catalogue.source.write("notes.txt", b"")
+    catalogue.source.delete(f"{number:04d}.jpg" for number in range(left, 20))
+    assert "would refuse" in catalogue.run(dry_run=True).text()
+    with pytest.raises(WellframedError, match="--allow-removals"):
+        catalogue.run()
+    assert (catalogue.rows(), catalogue.files()) == before
+    catalogue.run(allow_removals=True)
+    assert len(catalogue.photos()) == left and len(catalogue.files()) == 2 * left
+    assert not catalogue.run().published
+
+
+def test_failed_listing_changes_nothing(catalogue, monkeypatch):
+    catalogue.fill(10)
+    catalogue.run(renditions=SIZES)
+    before, whole = catalogue.rows(), FolderSource._files
+
+    def broken(source, counts):
+        yield next(whole(source, counts)).slice(1)
+        raise Unavailable("the second page failed")
+
+    monkeypatch.setattr(FolderSource, "_files", broken)
+    with pytest.raises(Unavailable):
+        catalogue.run(allow_removals=True)
+    assert catalogue.rows() == before
+    catalogue.assert_whole()
+
+
+def test_limit_removes_nothing(catalogue):
+    catalogue.fill(10)
+    catalogue.run(renditions=SIZES, keep_days=0)
+    catalogue.source.delete(["0000.jpg"])
+    catalogue.run(limit=2, allow_removals=True, renditions={"c": SIZES["a"]})
+    assert len(catalogue.rows()) == len(catalogue.files()) == 22
+
+
+def test_another_source_is_refused_until_named_as_a_move(catalogue, tmp_path):
+    catalogue.fill(4)
+    catalogue.run(renditions=SIZES)
+    files = catalogue.files()
+    moved = str((tmp_path / "photos").rename(tmp_path / "moved"))
+    with pytest.raises(WellframedError, match="--new-source"):
+        catalogue.run(address=moved)
+    catalogue.run(address=moved, new_source=True)
+    assert catalogue.run(address=moved).unchanged == 4 and catalogue.files() == files
+
+
+def test_time_runs_from_when_a_manifest_was_replaced(anywhere, wait):
+    anywhere.fill(2)
+    first = anywhere.run(renditions=SIZES).manifest
+    wait(100)
+    anywhere.add("0000.jpg")
+    second = anywhere.run().manifest
+    wait(29)
+    anywhere.run()
+    assert kept(anywhere) == [second, first]
+    assert anywhere.named_files(first) <= set(anywhere.files())
+    wait(2)
+    assert anywhere.run().files_deleted == 2
+    assert kept(anywhere) == [second] == anywhere.dest.folders("manifests")
+    assert set(anywhere.files()) == anywhere.named_files()
+
+
+def test_file_that_came_back_outlives_its_first_retirement(catalogue, wait):
+    original = jpeg()
+    manifests = []
+    for days, data in [(0, original), (1, jpeg()), (1, original), (20, jpeg())]:
+        wait(days)
+        catalogue.source.write("one.jpg", data)
+        manifests.append(catalogue.run(renditions=SIZES).manifest)
+    wait(15)
+    catalogue.run()
+    assert kept(catalogue) == manifests[:1:-1]
+    assert set(catalogue.files()) == catalogue.named_files() | catalogue.named_files(manifests[2])
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_any_series_of_nights_keeps_exactly_what_is_needed(catalogue, wait, seed):
+    choose = random.Random(seed)
+    pictures, keys = [jpeg() for _ in range(3)], [f"{number}.jpg" for number in range(9)]
+    catalogue.add("always.jpg")
+    catalogue.run(renditions=SIZES)
+    for _ in range(20):
+        wait(choose.choice([0, 1, 12, 25]))
+        for key in choose.sample(keys, 3):
+            catalogue.source.write(key, choose.choice([*pictures, b"broken"]))
+        catalogue.source.delete(choose.sample(keys, 1))
+        if len(kept(catalogue)) > 1 and choose.random() < 0.25:
+            roll_back(catalogue.dest, choose.choice(kept(catalogue)[1:]))
+            catalogue.assert_whole()
+        quality = {"a": {**SIZES["a"], "quality": choose.choice([60, 85, 85])}}
+        catalogue.run(renditions=quality, maps=choose.random() < 0.3, allow_removals=True)
+
+        present = {key for key in [*keys, "always.jpg"] if catalogue.source.stat(key)}
+        assert catalogue.photos() == present
+        needed, never_left = set(), present
+        for manifest in kept(catalogue):
+            rows = catalogue.rows(manifest)
+            never_left = never_left & {key for key, _ in rows}
+            stems = tuple(f"{key.removesuffix('.jpg')}-" for key in never_left)
+            named = catalogue.named_files(manifest)
+            needed |= {path for path in named if path.rpartition("/")[2].startswith(stems)}
+        assert set(catalogue.files()) == needed

@@ -1,0 +1,130 @@
+"""Both layouts on one real Ray, with two CPUs and a logical GPU."""
+
+import os
+import signal
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support import REPOSITORY, centre_model
+from support.catalogue import SIZES, Catalogue, jpeg
+from support.centre_model import CentreSpec
+from support.processes import descendants
+from wellframed import Cropper
+from wellframed.boxes import iou
+from wellframed.catalog.run import on_ray
+from wellframed.cluster import ray_session
+from wellframed.storage import StorageError
+
+BOX = ("x1", "y1", "x2", "y2")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_ray():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(REPOSITORY / "tests"), prepend=os.pathsep)
+        with ray_session(cpus=2, gpus=1):
+            yield
+
+
+def after_first_block(action):
+    @contextmanager
+    def start(plan):
+        with on_ray(plan) as executor:
+            blocks = executor.results()
+
+            def results():
+                yield next(blocks)
+                action()
+                yield from blocks
+
+            executor.results = results
+            yield executor
+
+    return start
+
+
+def own_processes(name):
+    return [pid for pid, command in descendants(os.getpid()).items() if name in command]
+
+
+def boxes(catalogue):
+    return np.array([[row[edge] for edge in BOX] for row in catalogue.rows().values()], float)
+
+
+def test_layouts_agree_with_each_other_and_with_cropper(tmp_path):
+    pytest.importorskip("timm")
+    on_cpu = Catalogue(tmp_path / "photos", tmp_path / "cpu")
+    on_gpu = Catalogue(tmp_path / "photos", tmp_path / "gpu")
+    for number in range(24):
+        on_cpu.source.write(
+            f"{number}.jpg", jpeg(*[(1024, 700), (700, 1024), (900, 900)][number % 3])
+        )
+    on_cpu.source.write("bad.jpg", b"<html>")
+    libraries = []
+
+    def look_into_workers():
+        for pid in own_processes("MapWorker") + own_processes("stages.isolation"):
+            if (maps := Path(f"/proc/{pid}/maps")).exists():
+                libraries.append(maps.read_text())
+
+    summary = on_cpu.run(after_first_block(look_into_workers), device="cpu")
+    assert (summary.device, summary.workers, summary.cropped, summary.failed) == ("cpu", 2, 24, 1)
+    if Path("/proc/self/maps").exists():
+        assert any("onnxruntime" in loaded for loaded in libraries)
+        assert not any("libtorch" in loaded for loaded in libraries)
+    row = on_cpu.rows()["0.jpg", "wide"]
+    crop = Cropper().crop(on_cpu.source.read("0.jpg"), size=(640, 360))
+    assert tuple(row[edge] for edge in BOX) == crop.box
+
+    summary = on_gpu.run(on_ray, maps=True)
+    assert (summary.device, summary.cropped, summary.failed) == ("gpu", 24, 1)
+    on_gpu.assert_whole()
+    overlaps = iou(boxes(on_cpu)[:-3], boxes(on_gpu)[:-3]).diagonal()
+    assert np.mean(overlaps > 0.98) >= 0.95
+
+
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+def test_abort_hang_and_memory_kill_each_cost_one_photo(models, tmp_path, device):
+    if device == "gpu":
+        pytest.importorskip("timm")
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest", on_ray)
+    catalogue.fill(12)
+    causes = {
+        centre_model.ABORTS: "crashed (Abort",
+        centre_model.HANGS: "took over 2 s",
+        centre_model.IS_KILLED: "lack of memory",
+    }
+    for number, width in enumerate(causes):
+        catalogue.source.write(f"{4 * number:04d}x.jpg", jpeg(width))
+    summary = catalogue.run(renditions=SIZES, device=device, limits={"max_seconds": 2})
+    assert (summary.cropped, summary.failed) == (12, 3)
+    for number, cause in enumerate(causes.values()):
+        assert cause in catalogue.rows()[f"{4 * number:04d}x.jpg", "a"]["error"]
+    assert catalogue.run().unchanged == 15
+
+
+def test_killed_actors_cost_only_time(models, tmp_path, dest_address):
+    models["default"] = CentreSpec(seconds=0.05)
+    catalogue = Catalogue(tmp_path / "photos", dest_address)
+    catalogue.fill(60)
+
+    def kill_actors():
+        actors = own_processes("MapWorker")
+        assert actors
+        for pid in actors:
+            os.kill(pid, signal.SIGKILL)
+
+    summary = catalogue.run(after_first_block(kill_actors), renditions=SIZES, device="cpu")
+    assert (summary.cropped, len(catalogue.rows())) == (60, 120)
+    assert set(catalogue.files()) == catalogue.named_files()
+
+
+def test_fault_in_dest_comes_back_as_one_line(models, tmp_path):
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest", on_ray)
+    catalogue.fill(2)
+    catalogue.dest.write("thumbnails", b"a file where the folder should be")
+    with pytest.raises(StorageError, match=r"^cannot write to [^\n]*$"):
+        catalogue.run(renditions=SIZES, device="cpu")

@@ -1,0 +1,89 @@
+"""The command as users run it, with a Ray of its own."""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from support.catalogue import Catalogue
+from support.processes import PATIENCE_SECONDS, kill_tree, wait_until
+from wellframed.cli import main
+
+
+def crop(catalogue, *options):
+    command = [sys.executable, "-m", "wellframed", "crop"]
+    command += [catalogue.source.address, catalogue.dest.address, *options]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def test_prints_a_short_summary_and_nothing_of_rays(tmp_path):
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest")
+    catalogue.add("one.jpg", "two.jpg", "one.xmp")
+    catalogue.source.write("page.jpg", b"<html></html>")
+    run = crop(catalogue, "--max-error-share", "0.5")
+    out, errors = run.communicate(timeout=PATIENCE_SECONDS)
+    assert run.returncode == 0, errors
+    assert not [line for line in errors.splitlines() if line.strip() and "photo" not in line]
+    lines = out.splitlines()
+    assert lines[:2] == ["3 photos: 2 cropped, 1 failed.", "Other files: 1 skipped."]
+    assert lines[2].startswith("  page.jpg: ") and len(lines) == 6
+    assert re.match(r"[\d.]+ photos a second on cpu .* of start-up", lines[3])
+    assert len(catalogue.files()) == 6
+
+    run = crop(catalogue, "--json", "--max-error-share", "0.1")
+    summary = json.loads(run.communicate(timeout=PATIENCE_SECONDS)[0])
+    assert (run.returncode, summary["unchanged"], summary["device"]) == (1, 3, None)
+
+
+def test_driver_killed_in_mid_run(tmp_path, dest_address):
+    catalogue = Catalogue(tmp_path / "photos", dest_address)
+    catalogue.fill(150)
+    options = "--size", "a=40x30", "--json"
+    run = crop(catalogue, *options)
+    try:
+        wait_until(lambda: catalogue.files() or run.poll() is not None, "a thumbnail")
+    finally:
+        kill_tree(run)
+    assert run.returncode == -signal.SIGKILL and catalogue.dest.stat("current.json") is None
+
+    run = crop(catalogue, *options)
+    out, errors = run.communicate(timeout=PATIENCE_SECONDS)
+    assert run.returncode == 0, errors
+    assert json.loads(out)["catalogue_photos"] == len(catalogue.rows()) == 150
+    assert set(catalogue.files()) == catalogue.named_files()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("photos out --size big", "NAME=WxH"),
+        ("photos out --size a=0x5", "width"),
+        ("photos out --limit 0", "limit"),
+        ("photos out --model nowhere", "nowhere"),
+        ("photos out --config nowhere.toml", "nowhere.toml"),
+        ("photos out --drop-size huge", "no size 'huge'"),
+        ("nowhere out", "nowhere"),
+        ("notes out", "no photos"),
+        ("photos photos/one.jpg/out", "cannot write"),
+        ("photos https://example.invalid/out", "s3://"),
+    ],
+)
+def test_bad_input_gets_one_line_before_any_work(words, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("wellframed.catalog.run.ray_session", None)
+    Catalogue("photos", "out").add("one.jpg")
+    Catalogue("notes", "out").add("one.xmp")
+    assert main(["crop", *words.split()]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+def test_a_quiet_night_and_readers_import_neither_ray_nor_torch():
+    code = (
+        "import sys, wellframed.catalog.run, wellframed.cli.crop, wellframed.manifest;"
+        "assert not {'ray', 'torch', 'onnxruntime'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,0 +1,53 @@
+import os
+import signal
+import sys
+from functools import partial
+
+import pytest
+
+from support import centre_model
+from support.centre_model import CentreSpec
+from wellframed.errors import PhotoError, WellframedError
+from wellframed.settings import Limits
+from wellframed.stages.isolation import Isolated, PassingError
+
+
+@pytest.fixture
+def isolated():
+    made = []
+
+    def make(worker, **limits):
+        made.append(Isolated(worker, Limits(**limits)))
+        return made[-1]
+
+    yield make
+    for child in made:
+        child.close()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_photo_past_the_memory_limit_is_named(isolated):
+    child = isolated(CentreSpec, max_memory_mb=1024)
+    with pytest.raises(PhotoError, match=r"over 1024 MB .* 2 tries"):
+        child.call(CentreSpec.view_size, (centre_model.IS_GREEDY, 1))
+    assert child.call(CentreSpec.view_size, (1, 1)) == (16, 16)
+
+
+def test_one_death_is_forgiven(isolated, tmp_path):
+    once = f"test -e {tmp_path}/died || {{ touch {tmp_path}/died; kill -9 $PPID; }}"
+    assert isolated(partial(str, once)).call(os.system) == 0
+    assert (tmp_path / "died").exists()
+
+
+def test_shutdown_and_our_own_faults_are_not_the_photos(isolated):
+    child = isolated(os.getpid)
+    with pytest.raises(PassingError, match="told to stop"):
+        child.call(os.kill, signal.SIGTERM)
+    with pytest.raises(PassingError, match="TypeError"):
+        child.call(len)
+
+
+def test_worker_that_cannot_start_blames_no_photo(isolated):
+    with pytest.raises(WellframedError, match="could not start") as caught:
+        isolated(os.abort).call(len)
+    assert not isinstance(caught.value, PhotoError)

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 
 from wellframed.errors import WellframedError
@@ -35,8 +35,6 @@ def ray_session(cpus: int | None = None, gpus: int | None = None) -> Iterator[No
         _silence_ray()
         yield
         return
-    # Ray's core prints an error, a harmless one, for every actor pool that Ray Data starts.
-    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     address = cluster_address()
     if address is None:
         if "ray" in sys.modules and os.environ.get(_LOOPBACK) != "0":
@@ -46,15 +44,16 @@ def ray_session(cpus: int | None = None, gpus: int | None = None) -> Iterator[No
 
     import ray
 
-    try:
-        if address is None:
-            _init("local", num_cpus=cpus, num_gpus=gpus, include_dashboard=False)
-        else:
-            _join(address)
-        _silence_ray()
-        yield
-    finally:
-        ray.shutdown()
+    with _native_stderr_hidden():
+        try:
+            if address is None:
+                _init("local", num_cpus=cpus, num_gpus=gpus, include_dashboard=False)
+            else:
+                _join(address)
+            _silence_ray()
+            yield
+        finally:
+            ray.shutdown()
 
 
 def _join(address: str) -> None:
@@ -71,6 +70,25 @@ def _init(address: str, **options: object) -> None:
     import ray
 
     ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
+
+
+@contextmanager
+def _native_stderr_hidden() -> Iterator[None]:
+    """Ray's C++ core writes to descriptor 2 besides its log files. Python keeps its stderr."""
+    if sys.stderr is not sys.__stderr__:  # a notebook or a test runner has taken it over
+        yield
+        return
+    sys.stderr.flush()
+    with (
+        os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace") as real,
+        Path(os.devnull).open("w") as nowhere,
+        redirect_stderr(real),
+    ):
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(real.fileno(), 2)
 
 
 def _silence_ray() -> None:

@@ -12,11 +12,15 @@ _LARGEST, _SMALLEST = 64, 2
 _BLOCK_PIXELS = 64_000_000  # a block's thumbnails wait in memory until all are made
 
 
+def largest_block(settings: CropSettings) -> int:
+    pixels = sum(rendition.width * rendition.height for rendition in settings.renditions.values())
+    return min(_LARGEST, max(_BLOCK_PIXELS // pixels, 1)) if settings.render else _LARGEST
+
+
 def waves(
     work: Iterable[pa.Table], photos: int, workers: int, settings: CropSettings
 ) -> Iterator[list[pa.Table]]:
-    pixels = sum(rendition.width * rendition.height for rendition in settings.renditions.values())
-    largest = min(_LARGEST, max(_BLOCK_PIXELS // pixels, 1)) if settings.render else _LARGEST
+    largest = largest_block(settings)
     wave: list[pa.Table] = []
     in_wave = 0
     for table in work:

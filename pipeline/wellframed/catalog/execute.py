@@ -11,7 +11,7 @@ import ray.data
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from wellframed.catalog.blocks import waves
+from wellframed.catalog.blocks import largest_block, waves
 from wellframed.catalog.plan import Plan
 from wellframed.catalog.reach import check_dest, check_source, readable_key
 from wellframed.errors import WellframedError
@@ -105,7 +105,8 @@ class RayExecutor:
                 yield from rows.iter_batches(prefetch_batches=0, **_WHOLE_BLOCKS)
         except RayError as error:
             if isinstance(error, RayTaskError) and isinstance(error.cause, WellframedError):
-                raise error.cause from None
+                # Ray has added lines of its own advice to the message.
+                raise type(error.cause)(str(error.cause).partition("\n")[0]) from None
             raise
 
     def _on_cpus(self, photos: ray.data.Dataset) -> ray.data.Dataset:
@@ -135,7 +136,8 @@ class RayExecutor:
             compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=actors, max_size=actors),
             num_cpus=0,
             num_gpus=1 / _ACTORS_PER_GPU,
-            **_WHOLE_BLOCKS,
+            batch_size=largest_block(self._plan.job.settings),
+            batch_format="pyarrow",
         )
         return scored.map_batches(render, **tasks)
 

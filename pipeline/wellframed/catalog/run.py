@@ -1,10 +1,17 @@
 """One run, from the listing to the summary. Ray starts only if there are photos to do."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import (
+    AbstractContextManager,
+    contextmanager,
+    nullcontext,
+    redirect_stdout,
+    suppress,
+)
 from dataclasses import asdict
 from pathlib import Path
 from typing import Protocol
@@ -48,7 +55,8 @@ Start = Callable[[Plan], AbstractContextManager[Executor]]
 
 @contextmanager
 def on_ray(plan: Plan) -> Iterator[Executor]:
-    with ray_session():
+    # Ray reports dead workers on stdout, which is the summary's.
+    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere), ray_session():
         from wellframed.catalog.execute import RayExecutor
 
         yield RayExecutor(plan)
@@ -154,7 +162,8 @@ def _work(plan: Plan, start: Start, journal: Journal, lease: Lease, summary: Sum
         try:
             for results in executor.results():
                 if first is None:
-                    first = max(time.monotonic() - results["seconds"][0].as_py(), began)
+                    # Bounded, since two nodes' clocks may have gone into it.
+                    first = max(time.monotonic() - abs(results["seconds"][0].as_py()), began)
                 lease.check()
                 journal.add(results)
                 summary.count(results, rows_per_photo)
@@ -198,7 +207,7 @@ def _draft(plan: Plan, before: Record | None, journal: Journal) -> Draft:
     job, draft = plan.job, Draft(plan.job.dest)
     parts = [*(before.parts if before else []), *journal.parts]
     reader = PartReader(job.dest, parts, SCHEMA)
-    for span in spans_over(parts):
+    for span in spans_over(parts, plan.listing.marks(len(job.settings.renditions))):
         earlier, photos = reader.within(span), plan.listing.within(span)
         rows = latest(earlier)
         listed = among(rows["key"], photos["key"])

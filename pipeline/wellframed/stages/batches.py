@@ -52,19 +52,19 @@ class Cpu:
     def crop(self, block: pa.Table) -> pa.Table:
         """Photos with their earlier rows -> RESULT_SCHEMA."""
         self._pixels.start()
-        started = time.monotonic()
-        return self._store(self._each(_tasks(block), self._crop), started)
+        return self._store(self._each(_tasks(block), self._crop))
 
     def view(self, block: pa.Table) -> pa.Table:
         """Photos with their earlier rows -> tasks with network-size pixels."""
+        self._pixels.start()
         return _pack(self._each(_tasks(block), self._view))
 
     def render(self, block: pa.Table) -> pa.Table:
         """Tasks with decisions -> RESULT_SCHEMA. It reads photos again rather than ship them."""
-        started, tasks = time.monotonic(), _unpack(block)
+        tasks = _unpack(block)
         due = [task for task in tasks if task.order.render or task.order.maps]
         self._each([task for task in due if not task.failure], self._make)
-        return self._store(tasks, started)
+        return self._store(tasks)
 
     def close(self) -> None:
         self._readers.shutdown()
@@ -111,7 +111,7 @@ class Cpu:
             raise PassingError("the photo was replaced while it was being cropped")
         return data
 
-    def _store(self, tasks: Sequence[Task], started: float) -> pa.Table:
+    def _store(self, tasks: Sequence[Task]) -> pa.Table:
         """Write the files. A fault in DEST is no photo's fault, so it stops the run."""
         rows: list[Row] = []
         files: list[tuple[str, File]] = []
@@ -121,7 +121,7 @@ class Cpu:
             files += [(task.key, file) for file in new_files]
         claim = self._claim(files) if files else None
         list(self._writers.map(self._write, (file for _, file in files)))
-        block = {"claim": claim, "seconds": time.monotonic() - started}
+        block = {"claim": claim, "seconds": time.time() - min(task.started for task in tasks)}
         return pa.Table.from_pylist([row | block for row in rows], RESULT_SCHEMA)
 
     def _claim(self, files: Sequence[tuple[str, File]]) -> str:

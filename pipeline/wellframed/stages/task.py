@@ -1,6 +1,7 @@
 """One photo's way through the stages: what its earlier rows leave to do, and its new rows."""
 
 import hashlib
+import time
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -36,6 +37,7 @@ class Task:
     version: str | None
     id: str | None
     known: dict[str, Row]  # the photo's earlier rows, by rendition
+    started: float = field(default_factory=time.time)
     checksum: str | None = None
     order: Order = field(default_factory=Order)
     view: View | None = None  # only on the way to a GPU

@@ -6,8 +6,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
+from typing import Any
 
 from wellframed.errors import WellframedError
+from wellframed.storage import Store
 
 # Despite its name, "0" binds Ray to 127.0.0.1 on Linux too. Ray reads it when it is imported.
 _LOOPBACK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
@@ -22,6 +24,14 @@ def cluster_address() -> str | None:
     """The cluster to join. `ray job submit` sets RAY_ADDRESS, and so may the user."""
     address = os.environ.get("RAY_ADDRESS")
     return address if address and address != "local" else None
+
+
+def refuse_passing_folder(output: Store, name: str) -> None:
+    if output.is_local and "working_dir_files" in Path(output.address).parts:
+        raise WellframedError(
+            f"{name} lies in Ray's passing copy of the working folder, and would be lost with it: "
+            "give an absolute path or s3://"
+        )
 
 
 @contextmanager
@@ -66,7 +76,7 @@ def _join(address: str) -> None:
         raise WellframedError(f"no Ray cluster answers at RAY_ADDRESS={address}") from error
 
 
-def _init(address: str, **options: object) -> None:
+def _init(address: str, **options: Any) -> None:
     import ray
 
     ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
@@ -78,7 +88,6 @@ def _native_stderr_hidden() -> Iterator[None]:
     if sys.stderr is not sys.__stderr__:  # a notebook or a test runner has taken it over
         yield
         return
-    sys.stderr.flush()
     with (
         os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace") as real,
         Path(os.devnull).open("w") as nowhere,

@@ -2,10 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 import site
 import subprocess
-import sys
 import tempfile
 import venv
 from pathlib import Path
@@ -21,9 +21,22 @@ from wellframed.models.folder import DEFAULT_FOLDER
 OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 
 
+# `ray start --address` refuses to run while Ray is bound to loopback; Ray's test cluster does not.
+THREE_NODES = """
+import sys, time
+from ray.cluster_utils import Cluster
+cluster = Cluster()
+head = {"dashboard_agent_listen_port": int(sys.argv[2]), "include_dashboard": True}
+cluster.add_node(num_cpus=0, dashboard_port=int(sys.argv[1]), **head)
+cluster.add_node(num_cpus=1)
+doomed = cluster.add_node(num_cpus=1)
+print("last raylet:", doomed.all_processes["raylet"][0].process.pid, flush=True)
+time.sleep(3600)
+"""
+
+
 class Cluster:
     def __init__(self, folder):
-        self.folder, self.nodes = folder, []
         venv.create(folder / "venv", symlinks=True)
         self.python = str(folder / "venv" / "bin" / "python")
         # The packages, but not their .pth files, one of which is wellframed's editable install.
@@ -33,34 +46,22 @@ class Cluster:
             **{name: value for name, value in os.environ.items() if name != "PYTHONPATH"},
             "PATH": f"{folder}/venv/bin:{os.environ['PATH']}",
             "RAY_TMPDIR": str(folder),
-            "RAY_health_check_period_ms": "1000",
+            "RAY_AUTH_MODE": "token",
         }
-        self.ray = [self.python, "-m", "ray.scripts.scripts"]
-        self.address, self.dashboard = f"127.0.0.1:{free_port()}", free_port()
+        self.dashboard, self.log = free_port(), folder / "cluster.log"
+        command = [self.python, "-c", THREE_NODES, str(self.dashboard), str(free_port())]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=self.environment)
 
-    def add_node(self, *options, prefix=()):
-        log = self.folder / f"node{len(self.nodes)}.log"
-        command = [*prefix, *self.ray, "start", "--block", "--node-ip-address=127.0.0.1", *options]
-        command += ["--object-store-memory=100000000", "--min-worker-port=0", "--max-worker-port=0"]
-        command += [f"--dashboard-agent-listen-port={free_port()}"]
-        with log.open("w") as output:
-            node = subprocess.Popen(
-                command,
-                stdout=output,
-                stderr=output,
-                env=self.environment | {"PYTHONUNBUFFERED": "1"},
-            )
-        self.nodes.append(node)
-        wait_until(lambda: "runtime started" in log.read_text() or node.poll(), "a node")
-        assert node.poll() is None, log.read_text()
-        return node
+    def last_raylet(self):
+        assert self.process.poll() is None, self.log.read_text()
+        found = re.search(r"last raylet: (\d+)\n", self.log.read_text())
+        return found and int(found[1])
 
-    def add_worker(self, prefix=()):
-        return self.add_node(f"--address={self.address}", "--num-cpus=1", prefix=prefix)
-
-    def submit(self, checkout, *arguments, how=("--working-dir", ".")):
-        command = [*self.ray, "job", "submit", f"--address=http://127.0.0.1:{self.dashboard}"]
-        command += [*how, "--", "python", "jobs/crop_catalog.py", *arguments]
+    def submit(self, checkout, *arguments, how=("--working-dir", "."), prefix=()):
+        command = [self.python, "-m", "ray.scripts.scripts", "job", "submit", *how]
+        command += [f"--address=http://127.0.0.1:{self.dashboard}", "--", *prefix]
+        command += ["python", "jobs/crop_catalog.py", *arguments]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.Popen(command, cwd=checkout, env=self.environment, **pipes)
 
@@ -70,16 +71,11 @@ def cluster():
     with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as folder:
         cluster = Cluster(Path(folder))  # a short path, as Ray's sockets lie in it
         try:
-            cluster.add_node(
-                *("--head", "--num-cpus=0", f"--port={cluster.address.partition(':')[2]}"),
-                f"--dashboard-port={cluster.dashboard}",
-                f"--ray-client-server-port={free_port()}",
-            )
-            cluster.add_worker()
+            wait_until(cluster.last_raylet, "the cluster")
             yield cluster
         finally:
-            for node in reversed(cluster.nodes):
-                kill_tree(node)
+            kill_tree(cluster.process.pid)
+            cluster.process.wait()
 
 
 @pytest.fixture(scope="module")
@@ -96,10 +92,39 @@ def finish(job):
     return job.communicate(timeout=PATIENCE_SECONDS)[0]
 
 
+def test_working_dir_alone_is_enough_but_dest_must_lie_outside_it(cluster, checkout, tmp_path):
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest")
+    catalogue.fill(2)
+    output = finish(cluster.submit(checkout, catalogue.source.address, catalogue.dest.address))
+    assert "2 photos: 2 cropped." in output, output
+    job = cluster.submit(checkout, "jobs", "out")
+    assert "give an absolute path or s3://" in finish(job) and job.returncode
+
+
+@pytest.mark.parametrize("unshared", ["SOURCE", "DEST"])
+def test_path_that_the_nodes_do_not_share_is_refused(cluster, checkout, tmp_path, unshared):
+    if not shutil.which("unshare") or subprocess.run([*OWN_MOUNTS, "true"]).returncode:
+        pytest.skip("needs a mount namespace, to give the driver a disk of its own")
+    catalogue = Catalogue(tmp_path / "SOURCE", tmp_path / "DEST")
+    catalogue.fill(4)
+    (tmp_path / "own").mkdir()
+    own_disk = tmp_path / "own-disk.sh"
+    own_disk.write_text(
+        f'mount -t tmpfs none {tmp_path}/own && cp -r {tmp_path}/SOURCE {tmp_path}/own && exec "$@"'
+    )
+    paths = {name: tmp_path / name for name in ("SOURCE", "DEST")}
+    paths[unshared] = tmp_path / "own" / unshared
+    job = cluster.submit(checkout, *paths.values(), prefix=[*OWN_MOUNTS, "sh", own_disk])
+    output = finish(job)
+    assert f"does not see {unshared}" in output and job.returncode, output
+    assert not list(tmp_path.rglob("thumbnails"))
+
+
 def test_job_brings_code_model_and_config_and_outlives_a_node(cluster, checkout, bucket):
+    """Last, since it leaves the cluster a node short."""
     found = subprocess.run([cluster.python, "-c", "import wellframed"], env=cluster.environment)
     assert found.returncode, "the cluster should lack wellframed: install it as editable"
-    doomed = cluster.add_worker()
+    doomed = cluster.last_raylet()
     catalogue = Catalogue(f"{bucket}/in", f"{bucket}/out")
     for number in range(200):
         catalogue.source.write(f"{number}.jpg", jpeg(640, 480))
@@ -111,7 +136,7 @@ def test_job_brings_code_model_and_config_and_outlives_a_node(cluster, checkout,
 
     def is_cropping():
         assert job.poll() is None, finish(job)
-        return any("stages.isolation" in line for line in descendants(doomed.pid).values())
+        return any("stages.isolation" in line for line in descendants(doomed).values())
 
     wait_until(is_cropping, "the second node to get work")
     kill_tree(doomed)
@@ -122,26 +147,3 @@ def test_job_brings_code_model_and_config_and_outlives_a_node(cluster, checkout,
     catalogue.assert_whole()
     [summary] = catalogue.files("runs")
     assert json.loads(catalogue.dest.read(summary))["workers"] == 2
-
-
-def test_working_dir_alone_is_enough_but_dest_must_lie_outside_it(cluster, checkout, tmp_path):
-    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest")
-    catalogue.fill(2)
-    output = finish(cluster.submit(checkout, catalogue.source.address, catalogue.dest.address))
-    assert "2 photos: 2 cropped." in output, output
-    job = cluster.submit(checkout, "jobs", "out")
-    assert "give an absolute path or s3://" in finish(job) and job.returncode
-
-
-def test_path_that_a_node_does_not_share_is_refused(cluster, checkout, tmp_path):
-    if sys.platform != "linux" or subprocess.run([*OWN_MOUNTS, "true"]).returncode:
-        pytest.skip("needs a mount namespace, to hide a folder from one node")
-    catalogue = Catalogue(tmp_path / "local" / "photos", tmp_path / "dest")
-    catalogue.fill(4)
-    hide = f'mount -t tmpfs none {tmp_path}/local && exec "$@"'
-    node = cluster.add_worker([*OWN_MOUNTS, "sh", "-c", hide, "sh"])
-    job = cluster.submit(checkout, catalogue.source.address, catalogue.dest.address)
-    output = finish(job)
-    kill_tree(node)
-    assert "does not see SOURCE" in output and job.returncode
-    assert not catalogue.files("thumbnails", "manifests")

@@ -46,8 +46,9 @@ def test_driver_killed_in_mid_run(tmp_path, dest_address):
     try:
         wait_until(lambda: catalogue.files() or run.poll() is not None, "a thumbnail")
     finally:
-        kill_tree(run)
-    assert run.returncode == -signal.SIGKILL and catalogue.dest.stat("current.json") is None
+        if run.poll() is None:
+            kill_tree(run.pid)
+    assert run.wait() == -signal.SIGKILL and catalogue.dest.stat("current.json") is None
 
     run = crop(catalogue, *options)
     out, errors = run.communicate(timeout=PATIENCE_SECONDS)

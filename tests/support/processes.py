@@ -29,10 +29,8 @@ def descendants(ancestor):
     return found
 
 
-def kill_tree(process):
+def kill_tree(ancestor):
     """As when the machine loses power: no process gets to say goodbye."""
-    if process.poll() is None:
-        for pid in [process.pid, *descendants(process.pid)]:
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-    process.wait()
+    for pid in [ancestor, *descendants(ancestor)]:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -126,11 +127,10 @@ class RayExecutor:
     def _on_gpus(self, photos: ray.data.Dataset) -> ray.data.Dataset:
         actors = min(self._gpus * _ACTORS_PER_GPU, max(self.workers // _CPUS_PER_GPU_ACTOR, 1))
         tasks: dict[str, Any] = {
-            "fn_args": [self._shipped],
             "compute": ray.data.TaskPoolStrategy(size=self.workers),
             **_WHOLE_BLOCKS,
         }
-        scored = photos.map_batches(view, **tasks).map_batches(
+        scored = photos.map_batches(partial(view, job=self._shipped), **tasks).map_batches(
             Score,
             fn_constructor_args=[self._shipped],
             compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=actors, max_size=actors),
@@ -139,7 +139,7 @@ class RayExecutor:
             batch_size=largest_block(self._plan.job.settings),
             batch_format="pyarrow",
         )
-        return scored.map_batches(render, **tasks)
+        return scored.map_batches(partial(render, job=self._shipped), **tasks)
 
     def _takes_gpus(self) -> bool:
         settings = self._plan.job.settings
@@ -158,7 +158,7 @@ class RayExecutor:
         here = ray.get_runtime_context().get_node_id()
         nodes = [
             node["NodeID"]
-            for node in ray.nodes()
+            for node in ray.nodes()  # type: ignore[no-untyped-call]
             if node["Alive"] and node["Resources"].get("CPU") and node["NodeID"] != here
         ]
         if not nodes:

@@ -13,8 +13,9 @@ from contextlib import (
     suppress,
 )
 from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import Never, Protocol
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -29,7 +30,7 @@ from wellframed.catalog.recipe import Choices, resolve
 from wellframed.catalog.rows import among, latest, look_up, replace
 from wellframed.catalog.spans import Listing, PartReader, spans_over
 from wellframed.catalog.summary import Summary
-from wellframed.cluster import ray_session
+from wellframed.cluster import cluster_address, ray_session
 from wellframed.errors import WellframedError
 from wellframed.manifest.record import Recipe, Record, new_id, read_current
 from wellframed.manifest.schema import SCHEMA
@@ -55,6 +56,8 @@ Start = Callable[[Plan], AbstractContextManager[Executor]]
 
 @contextmanager
 def on_ray(plan: Plan) -> Iterator[Executor]:
+    if cluster_address():  # nodes on one machine unpack the job's folder anew once it connects
+        import_module("wellframed.catalog.execute")
     # Ray reports dead workers on stdout, which is the summary's.
     with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere), ray_session():
         from wellframed.catalog.execute import RayExecutor
@@ -81,7 +84,8 @@ def crop_catalog(
 
     with nullcontext() if choices.dry_run else Lease(dest, run) as lease:
         before, tag = read_current(dest)
-        settings, spec, recipe, note = resolve(named, choices, address, before and before.recipe)
+        remembered = before.recipe if before else None
+        settings, spec, recipe, note = resolve(named, choices, address, remembered)
         job = Job(run, open_source(source_address, settings, dest), dest, spec, settings, recipe)
         summary = Summary(run, address, dest.address, choices.dry_run, notes=[note] if note else [])
         journal = Journal(dest, before, recipe)
@@ -183,7 +187,7 @@ def _work(plan: Plan, start: Start, journal: Journal, lease: Lease, summary: Sum
     summary.photos_per_second = plan.counts.to_do / summary.work_seconds
 
 
-def _progress_bar(total: int) -> "tqdm[None]":
+def _progress_bar(total: int) -> "tqdm[Never]":
     """In a job's log it is redrawn seldom, and a short run shows none."""
     pause = 0.1 if sys.stderr.isatty() else 30
     return tqdm(

@@ -18,7 +18,6 @@ from wellframed.evaluation.subjects import Mask, first_subject_accuracy, subject
 from wellframed.labels import read_examples
 from wellframed.labels.ecssd import read_mask
 from wellframed.models.gbvs import GbvsSpec
-from wellframed.photos import Photo
 from wellframed.records import Subject, View
 from wellframed.saliency.method import SaliencySettings
 
@@ -62,7 +61,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     photos = [
         (
-            Photo(example.photo).view(GbvsSpec().view_size(example.size)),
+            example.view(GbvsSpec().view_size),
             read_mask(example.subject_mask),
         )
         for example in read_examples([arguments.folder])

@@ -60,6 +60,19 @@ def clip(boxes: Floats, size: Size) -> Floats:
     return np.clip(boxes, 0, frame(size))
 
 
+def misplaced(boxes: Floats, size: Size) -> tuple[int, str] | None:
+    """The index of the first box that is empty or outside the photo, and words that say so.
+
+    A pixel of slack forgives rounding; more means another photo's boxes or another convention.
+    """
+    inside = clip(boxes, size)
+    wrong = np.flatnonzero(~((np.abs(boxes - inside) <= 1).all(1) & (area(inside) > 0)))
+    if not len(wrong):
+        return None
+    corners = ", ".join(f"{value:g}" for value in boxes[wrong[0]])
+    return int(wrong[0]), f"box ({corners}) is empty or not inside the {size[0]}x{size[1]} photo"
+
+
 def to_box(corners: Floats, size: Size) -> Box:
     """The nearest box of whole pixels that lies inside the photo and is not empty."""
     x1, y1, x2, y2 = (round(float(value)) for value in clip(corners, size))
@@ -73,17 +86,18 @@ def widest_window(size: Size, aspect: float) -> tuple[float, float]:
     return (height * aspect, height) if width > height * aspect else (width, width / aspect)
 
 
+def cover(start: Floats, end: Floats, cells: int) -> Floats:
+    """How much of each cell lies between start and end, in shares: [N] -> [N, cells]."""
+    edges = np.arange(cells)
+    inside = np.minimum(end[:, None] * cells, edges + 1)
+    return np.maximum(inside - np.maximum(start[:, None] * cells, edges), 0)
+
+
 def mass_share(density: Floats, windows: Floats) -> Floats:
     """The share of a map's total in each window: [h, w], [N, 4] in shares of the photo -> [N].
 
     Cells that a window covers in part count in part. An empty map gives zeros.
     """
-
-    def cover(start: Floats, end: Floats, cells: int) -> Floats:
-        edges = np.arange(cells)
-        inside = np.minimum(end[:, None] * cells, edges + 1)
-        return np.maximum(inside - np.maximum(start[:, None] * cells, edges), 0)
-
     rows = cover(windows[:, 1], windows[:, 3], density.shape[0])
     columns = cover(windows[:, 0], windows[:, 2], density.shape[1])
     mass: Floats = ((rows @ density) * columns).sum(axis=1)

@@ -20,12 +20,16 @@ def load_settings(
     kind: type[AnySettings],
     file: str | os.PathLike[str] | None = None,
     overrides: Mapping[str, Any] | None = None,
+    preset: Mapping[str, Any] | None = None,
 ) -> AnySettings:
-    """Overrides win over the file, key by key at any depth. None or {} means "not given"."""
+    """Overrides win over the file, and that over the preset, key by key at any depth.
+
+    None or {} means "not given".
+    """
     written = {} if file is None else _read_toml(Path(file))
     given = merge({}, overrides or {})
     try:
-        return kind.model_validate(merge(written, given))
+        return kind.model_validate(merge(merge(preset or {}, written), given))
     except ValidationError as invalid:
         # A misspelt key also shows as a missing one, and the misspelling is the cause.
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")

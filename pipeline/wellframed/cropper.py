@@ -8,8 +8,9 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wellframed.boxes import Floats, Size, area, clip
+from wellframed.boxes import Floats, Size, clip, misplaced
 from wellframed.errors import WellframedError
+from wellframed.models.detector import find_detector
 from wellframed.models.lookup import find_model
 from wellframed.photos import Photo, PhotoSource
 from wellframed.records import Crop, Decision, Person, Subject, Target, View
@@ -18,18 +19,22 @@ from wellframed.records import Crop, Decision, Person, Subject, Target, View
 class Cropper:
     """Crops photos given as a path, as bytes or as an RGB array.
 
-    `model` is "default", "gbvs" or a trained model's folder. Without a `device` it runs on the CPU
-    and needs no torch. Boxes are (x1, y1, x2, y2) in pixels of the upright, full-size photo.
+    `model` is "default", "gbvs" or a trained model's folder. `people` names a Hugging Face object
+    detector to use in place of the model's own. Without that or a `device` it runs on the CPU and
+    needs no torch.
+
+    Boxes are (x1, y1, x2, y2) in pixels of the upright, full-size photo.
     """
 
     def __init__(
         self,
         model: str | os.PathLike[str] = "default",
         *,
+        people: str | None = None,
         device: str | None = None,
         threads: int | None = None,
     ) -> None:
-        self._spec = find_model(model)
+        self._spec = find_model(model, None if people is None else find_detector(people))
         self._model = self._spec.load(device, threads)
 
     def crop(
@@ -82,10 +87,6 @@ def _checked_boxes(boxes: ArrayLike, size: Size) -> Floats:
         corners = np.array(boxes, dtype=float).reshape(len(boxes), 4)  # type: ignore[arg-type]
     except (TypeError, ValueError) as error:
         raise WellframedError("boxes must be a list of (x1, y1, x2, y2)") from error
-    # A pixel of slack forgives rounding; more means another photo's boxes or another convention.
-    inside = clip(corners, size)
-    wrong = ~((np.abs(corners - inside) <= 1).all(1) & (area(inside) > 0))
-    if wrong.any():
-        box = tuple(corners[wrong][0].tolist())
-        raise WellframedError(f"box {box} is empty or not inside the {size[0]}x{size[1]} photo")
-    return inside
+    if wrong := misplaced(corners, size):
+        raise WellframedError(wrong[1])
+    return clip(corners, size)

@@ -22,6 +22,7 @@ class View:
 
     pixels: Pixels  # [h, w, 3] sRGB, the whole upright photo scaled to the model's input size
     size: Size  # of the upright, full-size photo
+    key: str | None = None  # by which people's given boxes are looked up
 
 
 @dataclass(frozen=True)

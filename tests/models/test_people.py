@@ -1,7 +1,7 @@
 import numpy as np
 
 from wellframed.boxes import Box
-from wellframed.models.people import find_people, partition_box
+from wellframed.models.people import Body, find_people, partition_box, with_heads
 
 SIZE = (400, 200)  # ten pixels a cell
 
@@ -41,3 +41,11 @@ def test_nobody_or_a_frame_filling_person_gives_no_partition():
     assert box_for((10, 4, 0.8, 1.5)).any()
     assert not box_for().any()
     assert not box_for((20, 5, 0.8, 12)).any()
+
+
+def test_outside_boxes_take_the_heads_found_in_them_or_else_their_own_top():
+    own = find_people(people_map((10, 4, 0.75, 1.5)), SIZE)
+    unseen, seen = Body(Box(300, 20, 340, 200), 1.0), Body(Box(70, 25, 140, 170), 0.9)
+    first, second = with_heads([unseen, seen], own)
+    assert (first.box, first.head) == (unseen.box, Box(300, 20, 340, 60))
+    assert (second.box, second.head) == (seen.box, own[0].head)

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 from PIL import Image
+from scipy.io import savemat
 
 SIZE = (96, 64)
 
@@ -39,6 +40,7 @@ def write_data_sets(root, count=14):
     for path, content in {
         "fcdb/cropping_training_set.json": [{"url": u, "crop": [10, 4, 60, 45]} for u in urls],
         "fcdb/ranking_annotation.json": [{"url": url, "crops": [pair]} for url in urls],
+        "gaicd/human_bboxes.json": dict.fromkeys(names[::2], (30, 10, 50, 60)),
         "coco/person_keypoints.json": {
             "images": [
                 {"id": name, "file_name": name, "width": SIZE[0], "height": SIZE[1]}
@@ -49,3 +51,39 @@ def write_data_sets(root, count=14):
     }.items():
         (root / path).write_text(json.dumps(content))
     return root
+
+
+def write_house_style(folder, count):
+    """Photos whose editor always keeps the lower left, and the table that says so."""
+    random = np.random.default_rng(1)
+    lines = ["photo,x1,y1,x2,y2,split"]
+    for index in range(count):
+        _save_noise(folder / "photos" / f"{index}.png", random)
+        split = ("test", "validation", "train", "train", "train")[index % 5]
+        lines.append(f"photos/{index}.png,0,13,68,64,{split}")
+    (folder / "crops.csv").write_text("\n".join(lines))
+    return folder / "crops.csv"
+
+
+def write_cpc(folder, count=14):
+    random = np.random.default_rng(0)
+    (folder / "CollectedAnnotationsRaw").mkdir(parents=True)
+    boxes = [[0, 0, 50, 50], [10, 5, 80, 60], [40, 0, 96, 64]]
+    wrapped = json.dumps(json.dumps({"scores": [[0, 1, 1], [1, 3, 1]], "bboxes": boxes}))
+    for index in range(count):
+        _save_noise(folder / "images" / f"{index}.jpg", random)
+        (folder / "CollectedAnnotationsRaw" / f"{index}.jpg.txt").write_text(wrapped)
+    person = {"bbox": [30, 10, 50, 60], "weight": SIZE[0], "height": SIZE[1]}
+    people = {f"{index}.jpg": person for index in range(0, count, 2)}
+    (folder / "human_bboxes.json").write_text(json.dumps(people))
+    return folder
+
+
+def write_flms(folder):
+    boxes = np.array([[5, 10, 60, 80], [-1, -1, -1, -1], [5, 10, 90, 80]])
+    for name in ("a.jpg", "b.jpg"):
+        _save_noise(folder / "image" / name, np.random.default_rng(0))
+    entries = np.array([("a.jpg", boxes), ("b.jpg", boxes)], [("filename", "O"), ("bbox", "O")])
+    savemat(folder / "500_image_dataset.mat", {"img_gt": entries[:, None]})
+    (folder / "human_bboxes.json").write_text(json.dumps({"a.jpg": [30, 10, 50, 60]}))
+    return folder

@@ -3,59 +3,123 @@
 import json
 import subprocess
 import sys
+from contextlib import contextmanager, suppress
 
 import numpy as np
+import psutil
 import pytest
 
 from support import REPOSITORY
-from support.labelled import write_data_sets
+from support.labelled import write_cpc, write_flms, write_house_style
 from wellframed import Cropper
 from wellframed.cli import main
+from wellframed.storage import open_store
 
-TINY = """
+TINY_PAPER = """
 pretrained = false
-epochs = 2
-batch_size = 8
-repeats = { gaicd = 1 }
-architecture = { trunk = "test_efficientnet", view_side = 80, decoder_channels = 8 }
+epochs = 6
+batch_size = 2
+[architecture]
+trunk = "test_efficientnet"
+view_side = 64
+scorer = { heatmap_side = 8, hidden = 16, fusion_channels = 16 }
 """
 
 
-@pytest.fixture
-def data(tmp_path):
-    return write_data_sets(tmp_path / "data")
+@contextmanager
+def training(*arguments):
+    """The running job. Leaving the block kills whatever is left of it."""
+    job = [sys.executable, REPOSITORY / "jobs" / "train_cropper.py", *arguments]
+    with psutil.Popen(job, stdout=subprocess.PIPE, text=True) as driver:
+        try:
+            yield driver
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                for process in [driver, *driver.children(recursive=True)]:
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
 
 
-def test_two_workers_train_a_model_that_crops(data, tmp_path, capsys):
-    (tmp_path / "tiny.toml").write_text(TINY)
-    out = tmp_path / "model"
-    options = ["--out", out, "--config", tmp_path / "tiny.toml", "--workers", "2"]
-    job = [sys.executable, REPOSITORY / "jobs" / "train_cropper.py", data, *options]
-    done = subprocess.run(job, capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stderr
-    assert "Epoch 2/2" in done.stdout
-    assert len(json.loads((out / "history.json").read_bytes())) == 2
-    assert "| gaicd |" in (out / "README.md").read_text()
-    assert not (out / "checkpoints").exists()
+def wait_for(driver, start):
+    assert any(line.startswith(start) for line in driver.stdout), f"never printed {start!r}"
 
-    photo, boxes = REPOSITORY / "samples" / "coffee.jpg", [(0, 0, 300, 300), (99, 50, 600, 400)]
-    exported, in_torch = (Cropper(out, device=on).score(photo, boxes) for on in (None, "cpu"))
-    np.testing.assert_allclose(exported, in_torch, atol=1e-3)
 
-    assert main(["evaluate", str(data), "--model", str(out), "--json"]) == 0
-    figures = json.loads(capsys.readouterr().out)
-    assert {"srcc", "iou_free", "heads_cut", "subject_f"} <= set(figures)
+def evaluate(capsys, *arguments):
+    assert main(["evaluate", *map(str, arguments), "--json"]) == 0
+    return {name: one["value"] for name, one in json.loads(capsys.readouterr().out).items()}
 
-    assert main(["train", str(data), "--out", str(out)]) == 2
+
+def test_two_workers_outlive_a_killed_worker_and_a_killed_driver(tmp_path, bucket, capsys):
+    """The paper's Table 3 in small: train on CPC, test on FLMS. Ten photos fill no whole steps."""
+    (tmp_path / "tiny.toml").write_text(TINY_PAPER)
+    out = open_store(f"{bucket}/model")
+    recipe = "--preset", "paper", "--config", tmp_path / "tiny.toml", "--workers", "2"
+    arguments = write_cpc(tmp_path / "cpc"), "--out", out.address, *recipe
+    with training(*arguments) as driver:
+        wait_for(driver, "Epoch 1/6")
+        family = driver.children(recursive=True)
+        workers = [one for one in family if one.name().startswith("ray::RayTrainW")]
+        assert len(workers) == 2
+        workers[1].kill()
+        wait_for(driver, "Epoch 3/6")
+    assert out.stat("settings.json") is None
+    with training(*arguments) as driver:
+        printed = driver.communicate(timeout=600)[0]
+    assert driver.returncode == 0
+    assert "Epoch 6/6" in printed and "Epoch 2/6" not in printed
+    history = json.loads(out.read("history.json"))
+    assert [epoch["epoch"] for epoch in history] == [1, 2, 3, 4, 5, 6]
+    best = max(epoch["merit"] for epoch in history)
+    assert any(f"Kept epoch {one['epoch']}." in printed for one in history if one["merit"] == best)
+    assert out.folders() == []
+
+    photo, boxes = REPOSITORY / "samples" / "astronaut.jpg", [(0, 0, 300, 300), (99, 50, 500, 400)]
+    exported, in_torch = (Cropper(out.address, device=device) for device in (None, "cpu"))
+    np.testing.assert_allclose(
+        exported.score(photo, boxes), in_torch.score(photo, boxes), atol=1e-3
+    )
+    assert exported.people(photo), "it borrows the default model's people head"
+    protocol = "--people", "labels", "--candidates", "dense", "--split", "all"
+    figures = evaluate(capsys, write_flms(tmp_path / "flms"), "--model", out.address, *protocol)
+    assert 0 < figures["iou_free_human"] <= 1 and 0 <= figures["disp_free_human"] < 0.5
+
+
+def test_fine_tuning_learns_a_house_style_and_leaves_people_alone(tmp_path, capsys):
+    table, out = write_house_style(tmp_path, count=40), tmp_path / "model"
+    with training(table, "--out", out, "--epochs", "8") as driver:
+        driver.communicate(timeout=600)
+    assert driver.returncode == 0
+    files = {"README.md", "history.json", "curves.png", "settings.json", "weights.safetensors"}
+    assert {path.name for path in out.iterdir()} == files | {"look.onnx", "scorer.onnx"}
+
+    before, after = (evaluate(capsys, table, "--model", model) for model in ("default", out))
+    assert after["iou_ratio_given"] > max(before["iou_ratio_given"] + 0.1, 0.75)
+    default, tuned = Cropper(), Cropper(out)
+    for photo in (REPOSITORY / "samples").glob("*.jpg"):
+        assert tuned.people(photo) == default.people(photo)
+        assert tuned.subjects(photo) == default.subjects(photo)
+
+    assert main(["train", str(table), "--out", str(out)]) == 2
     assert "already has a settings.json" in capsys.readouterr().err
+
+
+def test_evaluation_gives_each_measure_and_draws_heatmaps(data, tmp_path, capsys):
+    picture = tmp_path / "heatmaps.png"
+    options = "--split", "validation", "--candidates", "anchors", "--heatmaps", picture
+    figures = evaluate(capsys, data, *options)
+    wanted = {"srcc_human", "acc10", "disp_free", "heads_cut", "subject_f", "heatmap_error"}
+    assert wanted <= set(figures)
+    assert picture.read_bytes().startswith(b"\x89PNG")
+    assert "subject_f" in evaluate(capsys, data, "--model", "gbvs")
 
 
 @pytest.mark.parametrize(
     ("folder", "options", "message"),
     [
-        ("gaicd", [], "labelled with people"),
+        ("gaicd", ["--preset", "light"], "labelled with people"),
+        ("coco", [], "scored or best crops"),
         ("", ["--epochs", "0"], "epochs"),
-        ("nowhere", [], "holds no data set"),
+        ("nowhere", [], "holds no labelled photos"),
     ],
 )
 def test_bad_input_gets_one_line(data, tmp_path, capsys, folder, options, message):

@@ -24,10 +24,16 @@ def test_labels_move_with_the_pixels(seed):
     pixels = np.zeros((240, 320, 3), np.uint8)
     pixels[80:128, 140:180] = 255
     example = Example("made-up", None, SIZE, "train", people=PEOPLE)
-    framing = random_framing(example, (256, 192), np.random.default_rng(seed))
+    framing = random_framing(example, (256, 192), np.random.default_rng(seed), True)
     ys, xs = np.nonzero(framing.show(Photo(pixels), (256, 192))[..., 0] > 127)
     expected = framing.shares(PEOPLE.heads)[0].clip(0, 1) * frame((256, 192))
     assert [xs.min(), ys.min(), xs.max() + 1, ys.max() + 1] == pytest.approx(expected, abs=1.1)
+
+
+def test_a_heatmap_moves_with_the_view():
+    columns = np.tile(np.arange(4.0), (4, 1))
+    mirrored_right_half = Framing(np.array([160.0, 0, *SIZE]), True)
+    assert mirrored_right_half.show_map(columns, SIZE, 2).tolist() == [[3, 2], [3, 2]]
 
 
 def test_the_people_target_decodes_to_its_labels_and_ignores_the_unknown():

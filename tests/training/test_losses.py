@@ -1,12 +1,10 @@
 """The paper's equations, on cases worked by hand."""
 
-import math
-
 import pytest
 import torch
 
 from wellframed.training.lessons import NO_GROUP
-from wellframed.training.losses import pseudo_heatmap, ranking_loss, regression_loss
+from wellframed.training.losses import heatmap_loss, ranking_loss, regression_loss
 
 GROUPS = torch.tensor([[0, 0, 0, NO_GROUP]])
 RATINGS = torch.tensor([[1.0, 2, 4, 99]])
@@ -28,8 +26,5 @@ def test_crops_of_different_groups_are_not_ranked():
     assert ranking_loss(scores, ratings, torch.tensor([[0, 0, 1, 1]])).item() == 0
 
 
-@pytest.mark.parametrize(("threshold", "left"), [(1.5, 1 / (1 + math.exp(2))), (5, 0)])
-def test_pseudo_heatmap_weighs_the_highly_rated_crops(threshold, left):
-    crops = torch.tensor([[[0, 0, 1, 1], [0, 0, 0.5, 1], [0.5, 0, 1, 0.5], [0, 0, 1, 1]]])
-    heatmap = pseudo_heatmap(crops, RATINGS, GROUPS, threshold, side=2)
-    torch.testing.assert_close(heatmap[0], torch.tensor([[left, 1 - left], [left, 0.0]]))
+def test_heatmap_loss_is_the_mean_absolute_error():
+    assert heatmap_loss(torch.tensor([[[1, 0.5], [0, 0]]]), torch.eye(2)[None]).item() == 1.5 / 4

@@ -6,10 +6,14 @@ import numpy as np
 
 from wellframed.boxes import Floats, Size, area, frame, mass_share, share_inside
 from wellframed.candidates.heads import WHOLE, Cast, heads_to_hold
-from wellframed.candidates.windows import resolution_flags, smallest_zoom, snap, windows_holding
+from wellframed.candidates.windows import (
+    aspects_for,
+    resolution_flags,
+    smallest_zoom,
+    snap,
+    windows_holding,
+)
 from wellframed.records import Crop, Flag, Target
-
-FREE_ASPECTS = (2 / 3, 3 / 4, 1.0, 4 / 3, 3 / 2, 16 / 9)  # and the photo's own
 
 SLICED_HEAD = 4.0
 LOST_HEAD = 0.3
@@ -35,7 +39,7 @@ class Shortlist:
 
 
 def shortlist(cast: Cast, subject_map: Floats, size: Size, target: Target) -> Shortlist:
-    aspects = [size[0] / size[1], *FREE_ASPECTS] if target.aspect is None else [target.aspect]
+    aspects = aspects_for(size, target.aspect)
     holds = [heads_to_hold(cast, size, aspect) for aspect in aspects]
     # A free shape has no reason to lose a head: the photo's own, which comes first, holds all.
     first = holds[0]

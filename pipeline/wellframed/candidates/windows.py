@@ -12,6 +12,12 @@ ZOOMS = (1.0, 0.9, 0.8, 0.7, 0.6)  # shares of the widest window's side
 STEP = 1 / 8  # between neighbouring windows, in their own side
 MOST_STEPS = 10  # along one axis; the widest window, which has only one, gets FINER times more
 FINER = 3
+FREE_ASPECTS = (2 / 3, 3 / 4, 1.0, 4 / 3, 3 / 2, 16 / 9)
+
+
+def aspects_for(size: Size, aspect: float | None) -> list[float]:
+    """A free shape tries the photo's own ratio first."""
+    return [size[0] / size[1], *FREE_ASPECTS] if aspect is None else [aspect]
 
 
 def windows_holding(hold: Hold, avoid: Floats, size: Size, aspect: float, least: float) -> Floats:

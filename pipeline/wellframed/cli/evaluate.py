@@ -3,37 +3,62 @@
 import argparse
 import json
 from dataclasses import asdict
-from pathlib import Path
 from typing import get_args
 
 from tqdm import tqdm
 
 from wellframed.errors import WellframedError
+from wellframed.evaluation.heatmaps import HeatmapJudge
 from wellframed.evaluation.measure import measure_photo
 from wellframed.evaluation.report import as_table, summarise
+from wellframed.evaluation.top_one import TopOne
 from wellframed.labels import read_examples
 from wellframed.labels.example import Split
-from wellframed.models.lookup import find_model
+from wellframed.labels.people_source import people_source
+from wellframed.models.lookup import OWN_PEOPLE, find_model
+from wellframed.storage import open_parent
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("data", nargs="+", type=Path, metavar="DATA", help="a data set's folder, or one above some")
-    add("--model", default="default", help="default, gbvs or a trained model's folder")
-    add("--split", choices=get_args(Split), default="test", help="which photos (default: test)")
+    add("data", nargs="+", metavar="DATA", help="a table of crops, or data sets' folders")
+    add("--model", default="default", metavar="M", help="default, gbvs or a trained model's folder")
+    add("--split", choices=[*get_args(Split), "all"], default="test", help="(default: test)")
+    add("--people", default=OWN_PEOPLE, help="model (the default), labels, or a detector's name")
+    add(
+        "--candidates",
+        choices=("job", "anchors", "dense"),
+        default="job",
+        help="the job's own crop choice (the default), or the paper's top-1 with no head rules",
+    )
+    add("--heatmaps", metavar="PNG", help="draw some content heatmaps beside their ground truth")
     add("--json", action="store_true", help="print JSON, not a table")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    spec = find_model(arguments.model)
-    examples = [one for one in read_examples(arguments.data) if one.split == arguments.split]
+    everything = read_examples(arguments.data)
+    examples = [one for one in everything if arguments.split in (one.split, "all")]
     if not examples:
-        raise WellframedError(f"no photo falls into the {arguments.split} share")
+        raise WellframedError(f"no photo falls into the {arguments.split} share: try --split all")
+    spec = find_model(arguments.model, people_source(arguments.people, everything))
     model = spec.load()
-    progress = tqdm(examples, unit="photo", leave=False, disable=None)
-    figures = summarise([measure_photo(model, spec.view_size, one) for one in progress])
+    if arguments.candidates != "job":
+        model = TopOne(model, anchors=arguments.candidates == "anchors")
+
+    judge, photos = HeatmapJudge(everything), []
+    for example in tqdm(examples, unit="photo", leave=False, disable=None):
+        view = example.view(spec.view_size)
+        photos.append(measure_photo(model, view, example) | judge.measure(model, view, example))
+    figures = summarise(photos)
     if arguments.json:
         print(json.dumps({name: asdict(figure) for name, figure in figures.items()}, indent=2))
     else:
         print(f"{spec.identity} on {len(examples)} {arguments.split} photos\n\n{as_table(figures)}")
+    if arguments.heatmaps:
+        if not judge.strips:
+            raise WellframedError(
+                "--heatmaps needs rated crops, and a model with a content heatmap"
+            )
+        folder, name = open_parent(arguments.heatmaps)
+        folder.write(name, judge.picture())
     return 0

@@ -1,66 +1,80 @@
 """`wellframed train`"""
 
 import argparse
-import tempfile
 from functools import partial
-from pathlib import Path
 
-from wellframed.cluster import ray_session
-from wellframed.config import load_settings
+from wellframed.cluster import ray_session, refuse_passing_folder
 from wellframed.errors import WellframedError
 from wellframed.labels import read_examples
 from wellframed.labels.example import Example
-from wellframed.models.folder import CARD, SETTINGS, require_torch
+from wellframed.models.folder import CARD, SETTINGS, require_extra
+from wellframed.storage import Store, open_store
+from wellframed.training.cache import Cache
+from wellframed.training.presets import ABLATIONS, PRESETS, load_recipe
 from wellframed.training.recipe import Recipe
+
+_OPTIONS = ("start_from", "people", "epochs", "seed", "workers", "device", "precision")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("data", nargs="+", type=Path, metavar="DATA", help="a data set's folder, or one above some")
-    add("--out", type=Path, required=True, metavar="DIR", help="the folder for the new model")
-    add("--config", type=Path, metavar="FILE", help="a recipe in TOML; options win over it")
+    add("data", nargs="+", metavar="DATA", help="a table of crops, or data sets' folders")
+    add("--out", required=True, metavar="DIR", help="a folder or s3:// prefix for the new model")
+    add("--preset", choices=PRESETS, default="finetune", help="the recipe (default: finetune)")
+    add("--ablation", type=int, choices=ABLATIONS, metavar="ROW", help="of the paper's Table 1")
+    add("--config", metavar="FILE", help="changes to the recipe, in TOML; options win over it")
+    add("--cache", metavar="DIR", help="keep people, heatmaps and frozen features for other runs")
+    add("--start-from", metavar="M", help="default or a trained model's folder")
+    add("--people", help="model, labels, or a Hugging Face detector's name")
     add("--epochs", type=int, metavar="N")
+    add("--seed", type=int, metavar="N")
     add("--workers", type=int, metavar="N")
     add("--device", choices=("auto", "cpu", "gpu"))
     add("--precision", choices=("auto", "float32", "bfloat16"))
 
 
 def run(arguments: argparse.Namespace) -> int:
-    given = {key: getattr(arguments, key) for key in ("epochs", "workers", "device", "precision")}
-    recipe = load_settings(Recipe, arguments.config, given)
-    require_torch("training")
+    given = {name: getattr(arguments, name) for name in _OPTIONS}
+    recipe, start = load_recipe(arguments.preset, arguments.config, given, arguments.ablation)
+    require_extra("training", "torch", "timm", "onnxscript", "matplotlib")
+    out = open_store(arguments.out)
+    _check_out(out)
     examples = read_examples(arguments.data)
-    _check_labels(examples)
-    out = _checked_folder(arguments.out)
+    _check_labels(examples, recipe)
+    out.check_writable()
     # One more logical CPU for each worker's Ray Data tasks.
     with ray_session(cpus=recipe.workers * (recipe.threads + 1)):
-        from wellframed.training.job import train
+        from wellframed.training.job import UNFINISHED, train
+        from wellframed.training.setup import Setup
 
-        train(recipe, examples, out, partial(print, flush=True))
+        cache = open_store(arguments.cache or out.locate(f"{UNFINISHED}/cache"))
+        cache.check_writable()
+        try:
+            train(Setup.of(recipe, start, Cache(cache), examples), out, partial(print, flush=True))
+        except KeyboardInterrupt:
+            print("Stopped; the same command goes on from the last whole epoch.")
+            return 130
     return 0
 
 
-def _check_labels(examples: list[Example]) -> None:
+def _check_out(out: Store) -> None:
+    refuse_passing_folder(out, "--out")
+    for name in (SETTINGS, CARD):
+        if out.stat(name):
+            raise WellframedError(f"{out.address} already has a {name}: name a new folder")
+
+
+def _check_labels(examples: list[Example], recipe: Recipe) -> None:
     """A head that nothing taught would steer the crops at random."""
     taught = [example for example in examples if example.split == "train"]
-    for kind, present in (
-        ("rated or best crops (GAICD or FCDB)", any(one.has_crops for one in taught)),
-        ("people (COCO)", any(one.people for one in taught)),
-        ("subject masks (ECSSD)", any(one.subject_mask for one in taught)),
-    ):
+    needs = {"scored or best crops": any(one.has_crops for one in taught)}
+    if recipe.teaches_finder:
+        needs["people (COCO), to tune the trunk"] = any(one.people for one in taught)
+        needs["subject masks (ECSSD), to tune the trunk"] = any(one.subject_mask for one in taught)
+    for kind, present in needs.items():
         if not present:
             raise WellframedError(f"training needs photos labelled with {kind}, and found none")
-    if not any(example.split == "validation" for example in examples):
-        raise WellframedError("too few photos: none fell into the validation share, a tenth of all")
-
-
-def _checked_folder(out: Path) -> Path:
-    for name in (SETTINGS, CARD):
-        if (out / name).exists():
-            raise WellframedError(f"{out} already has a {name}: name a new folder for the model")
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
-    except OSError as error:
-        raise WellframedError(f"cannot write to {out}: {error.strerror}") from error
-    return out.resolve()
+    if not any(example.split == "validation" and example.has_crops for example in examples):
+        raise WellframedError(
+            "no photo with crops is in the validation share: label more, or add a split column"
+        )

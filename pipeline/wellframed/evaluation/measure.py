@@ -1,26 +1,21 @@
 """Every measure that one photo's labels allow, through the job's own view and crop choice."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from wellframed.boxes import Size, frame, iou
+from wellframed.boxes import frame, iou
 from wellframed.evaluation import subjects
 from wellframed.evaluation.heads import HEAD_RATIOS, head_cut, prominent_heads
 from wellframed.evaluation.ranking import srcc, top_accuracy
 from wellframed.labels.ecssd import read_mask
 from wellframed.labels.example import Example
 from wellframed.models.base import Model
-from wellframed.photos import Photo
 from wellframed.records import Target, View
 
 # A measure's name -> its value in each of the photo's cases. Targets have no size: all zooms open.
 Cases = dict[str, list[float]]
 
 
-def measure_photo(model: Model, view_size: Callable[[Size], Size], example: Example) -> Cases:
-    photo = Photo(example.photo)
-    view = photo.view(view_size(photo.size))
+def measure_photo(model: Model, view: View, example: Example) -> Cases:
     cases: Cases = {}
     for labelled, measures in (
         (len(example.ratings) > 1, _of_ratings),
@@ -30,19 +25,18 @@ def measure_photo(model: Model, view_size: Callable[[Size], Size], example: Exam
     ):
         if labelled:
             cases |= measures(model, view, example)
+    if example.main_person is not None:  # the paper reports on these alone
+        cases |= {f"{name}_human": values for name, values in cases.items()}
     return cases
 
 
 def _of_ratings(model: Model, view: View, example: Example) -> Cases:
     scores = model.score(view, example.rated_crops)
-    cases = {
+    return {
         "srcc": [srcc(scores, example.ratings)],
         "acc5": [top_accuracy(scores, example.ratings, 5)],
         "acc10": [top_accuracy(scores, example.ratings, 10)],
     }
-    if example.main_person is not None:
-        cases |= {f"{name}_human": values for name, values in cases.items()}
-    return cases
 
 
 def _of_best_crops(model: Model, view: View, example: Example) -> Cases:

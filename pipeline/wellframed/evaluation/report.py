@@ -7,7 +7,7 @@ import numpy as np
 
 from wellframed.evaluation.measure import Cases
 
-RESAMPLES = 2000
+RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ def _figure(photos: list[list[float]]) -> Figure:
 def as_table(figures: dict[str, Figure]) -> str:
     """Markdown, lined up so that it reads in a terminal too."""
     lines = [
-        f"| {'Measure':<18} | Value | 95% interval   | Cases |",
-        f"|{'-' * 20}|------:|----------------|------:|",
+        f"| {'Measure':<22} | Value | 95% interval   | Cases |",
+        f"|{'-' * 24}|------:|----------------|------:|",
     ]
     lines += [
-        f"| {name:<18} | {one.value:.3f} | {one.low:.3f} to {one.high:.3f} | {one.cases:>5} |"
+        f"| {name:<22} | {one.value:.3f} | {one.low:.3f} to {one.high:.3f} | {one.cases:>5} |"
         for name, one in figures.items()
     ]
     return "\n".join(lines)

@@ -1,38 +1,56 @@
 """Labelled photos for training and evaluation."""
 
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+import os
+import re
+from collections.abc import Callable, Sequence
 
 from wellframed.errors import WellframedError
-from wellframed.labels.coco import read_coco
-from wellframed.labels.crops import read_fcdb, read_gaicd
-from wellframed.labels.ecssd import read_ecssd
+from wellframed.labels import coco, cpc, ecssd, fcdb, flms, gaicd
 from wellframed.labels.example import Example
+from wellframed.labels.folder import Folder
+from wellframed.labels.table import read_crop_table
+from wellframed.sources.tables import PARQUET_SUFFIXES
+from wellframed.storage import open_store
 
-# A data set is known by a path that only its layout has.
-READERS: dict[str, Callable[[Path], Iterator[Example]]] = {
-    "person_keypoints.json": read_coco,
-    "cropping_training_set.json": read_fcdb,
-    "ground_truth_mask": read_ecssd,
-    "images/train": read_gaicd,
+# A data set is known by the files that only its layout has.
+LAYOUTS: dict[str, tuple[str, Callable[[Folder], list[Example]]]] = {
+    "COCO": (coco.KEYPOINTS, coco.read_coco),
+    "CPC": (cpc.ANNOTATIONS, cpc.read_cpc),
+    "ECSSD": (ecssd.MASKS, ecssd.read_ecssd),
+    "FCDB": (fcdb.BEST_CROPS, fcdb.read_fcdb),
+    "FLMS": (re.escape(flms.LABELS), flms.read_flms),
+    "GAICD": (gaicd.PHOTOS, gaicd.read_gaicd),
 }
 
 
-def read_examples(folders: Sequence[Path]) -> list[Example]:
-    """Each folder is a data set, or holds some."""
+def read_examples(addresses: Sequence[str | os.PathLike[str]]) -> list[Example]:
+    """Each address is a table of crops, a data set's folder, or the folder above some."""
     examples: list[Example] = []
-    for given in folders:
-        found = [
-            (reader, folder)
-            for folder in [given.resolve(), *sorted(given.resolve().glob("*/"))]
-            for mark, reader in READERS.items()
-            if (folder / mark).exists()
-        ]
+    for address in map(os.fspath, addresses):
+        is_table = address.lower().endswith((".csv", ".tsv", *PARQUET_SUFFIXES))
+        found = read_crop_table(address) if is_table else _read_data_sets(address)
         if not found:
-            raise WellframedError(f"{given} holds no data set: found none of {', '.join(READERS)}")
-        for reader, folder in found:
+            raise WellframedError(
+                f"{address} holds no labelled photos: "
+                f"give a table of crops, or a folder laid out as {', '.join(LAYOUTS)}"
+            )
+        examples += found
+    return examples
+
+
+def _read_data_sets(address: str) -> list[Example]:
+    store = open_store(address)
+    keys = [key for batch in store.list() for key in batch["key"].to_pylist()]
+    examples = []
+    for name, (mark, read) in LAYOUTS.items():
+        pattern = re.compile(f"([^/]+/)??(?:{mark})")
+        for prefix in sorted({found[1] or "" for key in keys if (found := pattern.fullmatch(key))}):
+            own = frozenset(key.removeprefix(prefix) for key in keys if key.startswith(prefix))
             try:
-                examples += reader(folder)
-            except (OSError, ValueError, LookupError) as error:
-                raise WellframedError(f"cannot read the labels in {folder}: {error}") from error
+                examples += read(Folder(store, prefix, own))
+            except WellframedError:
+                raise
+            except (ValueError, LookupError, TypeError) as error:
+                place = store.locate(prefix)
+                raise WellframedError(f"{place} is not in {name}'s format: {error!r}") from error
     return examples

@@ -1,28 +1,33 @@
 """COCO's person keypoints, and the head boxes that follow from them."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from wellframed.boxes import Floats, area
 from wellframed.labels.example import Example, PeopleLabels, split_of
+from wellframed.labels.folder import Folder
 
+KEYPOINTS = r"(annotations/)?person_keypoints\w*\.json"
 FACE, SHOULDERS, HIPS = slice(0, 5), slice(5, 7), slice(11, 13)
 
 
-def read_coco(folder: Path) -> Iterator[Example]:
-    content = json.loads((folder / "person_keypoints.json").read_bytes())
-    by_photo = defaultdict(list)
-    for annotation in content["annotations"]:
-        by_photo[annotation["image_id"]].append(annotation)
-    for image in content["images"]:
-        name, size = image["file_name"], (image["width"], image["height"])
-        people = _people(by_photo[image["id"]])
-        yield Example("coco", folder / "images" / name, size, split_of(name), people=people)
+def read_coco(folder: Folder) -> list[Example]:
+    """Photos lie in images/, or as COCO's archives unpack: val2017/ beside annotations/."""
+    photos = {key.rpartition("/")[2]: key for key in folder.matching(r"[^/]+/[^/]+\.jpg")}
+    examples = []
+    for file in folder.matching(KEYPOINTS):
+        content = folder.json(file)
+        by_photo = defaultdict(list)
+        for annotation in content["annotations"]:
+            by_photo[annotation["image_id"]].append(annotation)
+        for image in content["images"]:
+            name, size = image["file_name"], (image["width"], image["height"])
+            if name in photos:  # the labels of all years come in one archive, the photos do not
+                address, people = folder.address(photos[name]), _people(by_photo[image["id"]])
+                examples.append(Example("coco", address, size, split_of(name), people=people))
+    return examples
 
 
 def _people(annotations: list[dict[str, Any]]) -> PeopleLabels:

@@ -1,13 +1,17 @@
 """One labelled photo, whichever data set it came from."""
 
 import hashlib
-from dataclasses import dataclass, field
-from pathlib import Path
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from wellframed.boxes import Floats, Size
+from wellframed.photos import Photo
+from wellframed.records import View
+from wellframed.storage import read_file
 
 Split = Literal["train", "validation", "test"]
 
@@ -31,9 +35,10 @@ class Example:
     """Boxes are in pixels of the upright photo. A kind of label that it lacks is empty or None."""
 
     dataset: str
-    photo: Path
+    photo: str  # a path or an s3:// address
     size: Size
     split: Split
+    checksum: str = ""  # of the photo's bytes, if it has crop labels
     rated_crops: Floats = field(default_factory=lambda: _none(4))
     ratings: Floats = field(default_factory=_none)
     best_crops: Floats = field(default_factory=lambda: _none(4))
@@ -41,11 +46,31 @@ class Example:
     pair_margins: Floats = field(default_factory=_none)  # the lead in votes, as a share of all
     main_person: Floats | None = None
     people: PeopleLabels | None = None
-    subject_mask: Path | None = None
+    subject_mask: str | None = None
+
+    @classmethod
+    def of_photo(cls, dataset: str, address: str, split: Split | None = None) -> "Example":
+        """With no labels yet. It reads the photo, so that labels can be checked against it."""
+        data = read_file(address)
+        split = split or split_of(address.rpartition("/")[2])
+        return cls(dataset, address, Photo(data).size, split, hashlib.sha256(data).hexdigest())
 
     @property
     def has_crops(self) -> bool:
         return bool(len(self.rated_crops) or len(self.best_crops) or len(self.pairs))
+
+    def fingerprint(self) -> bytes:
+        """Of the photo and its labels, not of where they lie: a submitted job's folder moves."""
+        name = self.photo.rpartition("/")[2]
+        values = asdict(self) | {"photo": name, "subject_mask": bool(self.subject_mask)}
+        return json.dumps(values, default=np.ndarray.tolist).encode()
+
+    def open(self) -> Photo:
+        return Photo(read_file(self.photo))
+
+    def view(self, view_size: Callable[[Size], Size]) -> View:
+        photo = self.open()
+        return replace(photo.view(view_size(photo.size)), key=self.photo)
 
 
 def split_of(name: str) -> Split:

@@ -19,8 +19,10 @@ class ScorerSettings(Settings):
     """C, the width of the basic map M."""
     fusion_channels: int | None = Field(default=None, ge=1)
     """Width at which the trunk's three maps are summed before they become M; C if unset."""
+    normalise: bool = True
+    """Bring the trunk's maps to one scale first, as a light trunk needs. Not in the paper."""
     cues: bool = True
-    """Add what the people and subject heads see to M, and normalise it. Not in the paper."""
+    """Add what the model's own people and subject heads see to M. Not in the paper."""
     partitions: Literal[0, 1, 2, 9] = 9
     """K, the number of regions that the main person divides the photo into; 0 keeps M."""
     human_feature: bool = True
@@ -63,13 +65,25 @@ class Architecture(Settings):
     trunk: str = Field(default="mobilenetv3_large_100.ra_in1k", pattern=r"^\w+(\.\w+)?$")
     """A timm model with maps at strides 8, 16 and 32, trained with ImageNet's normalisation."""
     view_side: int = Field(default=300, ge=64, le=2048)
-    """The network sees about this many pixels squared, in the photo's own ratio."""
+    """The size at which the network sees a photo, in the photo's own ratio."""
+    view_rule: Literal["area", "short_side"] = "area"
+    """Whether the view has about `view_side` squared pixels, or that short side."""
+    has_finder: bool = True
+    """Has people and subject heads of its own; otherwise it borrows the default model's."""
     decoder_channels: int = Field(default=64, ge=4, multiple_of=4)
-    """Width of the decoder under the people and subject heads."""
+    """Width of the decoder under those heads."""
     scorer: ScorerSettings = ScorerSettings()
+
+    @model_validator(mode="after")
+    def _has_cues(self) -> Self:
+        if self.scorer.cues and not self.has_finder:
+            raise ValueError("scorer.cues needs has_finder")
+        return self
 
     def view_size(self, size: Size, scale: float = 1.0) -> Size:
         stretch = math.sqrt(min(max(size[0] / size[1], 1 / LONGEST_VIEW), LONGEST_VIEW))
         cells = scale * self.view_side / COARSEST_STRIDE
+        if self.view_rule == "short_side":
+            cells *= max(stretch, 1 / stretch)
         columns, rows = (max(round(side), 2) for side in (cells * stretch, cells / stretch))
         return columns * COARSEST_STRIDE, rows * COARSEST_STRIDE

@@ -12,8 +12,10 @@ from pydantic import ValidationError
 from wellframed.boxes import Size
 from wellframed.errors import WellframedError
 from wellframed.models.architecture import Architecture
-from wellframed.models.learned import LearnedModel
+from wellframed.models.learned import LearnedModel, Runner
+from wellframed.models.people import PeopleSource
 from wellframed.settings import Settings
+from wellframed.storage import StorageError, open_store
 
 if TYPE_CHECKING:
     from wellframed.network.whole import Network
@@ -30,8 +32,8 @@ class FolderSettings(Settings):
     """Of each weights file, so that a broken or mixed-up copy is caught before it crops."""
 
 
-def require_torch(purpose: str) -> None:
-    if not all(find_spec(package) for package in ("torch", "timm")):
+def require_extra(purpose: str, *packages: str) -> None:
+    if not all(find_spec(package) for package in packages):
         raise WellframedError(f'{purpose} needs the train extra: pip install ".[train]"')
 
 
@@ -42,49 +44,51 @@ class ModelFolder:
     name: str
     settings: FolderSettings
     files: dict[str, bytes] = field(repr=False)
+    people: PeopleSource | None = None
 
     @classmethod
-    def read(cls, folder: str | os.PathLike[str]) -> "ModelFolder":
-        path = Path(folder).expanduser()
+    def read(cls, name: str | os.PathLike[str] = "default") -> "ModelFolder":
+        """The default model, or a folder that is local or on S3."""
+        folder = open_store(DEFAULT_FOLDER if name == "default" else name)
         try:
-            settings = FolderSettings.model_validate_json((path / SETTINGS).read_bytes())
-            files = {
-                name: (path / name).read_bytes() for name in (WEIGHTS, LOOK_GRAPH, SCORER_GRAPH)
-            }
-        except OSError as error:
+            settings = FolderSettings.model_validate_json(folder.read(SETTINGS))
+            files = {file: folder.read(file) for file in (WEIGHTS, LOOK_GRAPH, SCORER_GRAPH)}
+        except StorageError as error:
             raise WellframedError(
-                f"model {os.fspath(folder)!r} is not default, gbvs or a model's folder: "
-                f"{error.filename}: {error.strerror}"
+                f"model {os.fspath(name)!r} is not default, gbvs or a model's folder: {error}"
             ) from error
         except ValidationError as error:
             first = error.errors()[0]
             place = "".join(f"{part}: " for part in first["loc"])
-            raise WellframedError(f"{path / SETTINGS}: {place}{first['msg']}") from error
-        for name, content in files.items():
-            if hashlib.sha256(content).hexdigest() != settings.sha256.get(name):
-                raise WellframedError(f"{path / name} is damaged, or belongs to another model")
-        return cls("default" if path == DEFAULT_FOLDER else "trained", settings, files)
+            raise WellframedError(f"{folder.locate(SETTINGS)}: {place}{first['msg']}") from error
+        for file, content in files.items():
+            if hashlib.sha256(content).hexdigest() != settings.sha256.get(file):
+                raise WellframedError(f"{folder.locate(file)} is damaged, or is another model's")
+        return cls("default" if name == "default" else "trained", settings, files)
 
     @property
     def identity(self) -> str:
         # Unset settings are left out, so that a later release's new ones change nothing.
         stored = self.settings.model_dump_json(exclude_unset=True)
-        return f"{self.name}-{hashlib.sha256(stored.encode()).hexdigest()[:12]}"
+        own = f"{self.name}-{hashlib.sha256(stored.encode()).hexdigest()[:12]}"
+        return own if self.people is None else f"{own}+{self.people.identity}"
 
     def view_size(self, size: Size) -> Size:
         return self.settings.architecture.view_size(size)
 
     def load(self, device: str | None = None, threads: int | None = None) -> LearnedModel:
-        architecture = self.settings.architecture
+        runner = self.runner(device, threads)
+        return model_around(runner, self.settings.architecture, self.people, device, threads)
+
+    def runner(self, device: str | None, threads: int | None) -> Runner:
         if device is None:
             from wellframed.models.onnx_runner import OnnxRunner
 
-            graphs = self.files[LOOK_GRAPH], self.files[SCORER_GRAPH]
-            return LearnedModel(OnnxRunner(*graphs, threads), architecture)
-        require_torch(f"device {device!r}")
+            return OnnxRunner(self.files[LOOK_GRAPH], self.files[SCORER_GRAPH], threads)
+        require_extra(f"device {device!r}", "torch", "timm")
         from wellframed.network.runner import TorchRunner
 
-        return LearnedModel(TorchRunner(self.network(), device, threads), architecture)
+        return TorchRunner(self.network(), device, threads)
 
     def network(self) -> "Network":
         from safetensors.torch import load
@@ -94,3 +98,15 @@ class ModelFolder:
         network = Network(self.settings.architecture)
         network.load_state_dict(load(self.files[WEIGHTS]))
         return network
+
+
+def model_around(
+    runner: Runner,
+    architecture: Architecture,
+    people: PeopleSource | None,
+    device: str | None,
+    threads: int | None,
+) -> LearnedModel:
+    """A network without people and subject heads borrows the default model's."""
+    lender = None if architecture.has_finder else ModelFolder.read().runner(device, threads)
+    return LearnedModel(runner, architecture, lender, people and people.load(device, threads))

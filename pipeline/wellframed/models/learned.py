@@ -10,7 +10,7 @@ from wellframed.boxes import Floats, Pixels, frame
 from wellframed.candidates.heads import Cast
 from wellframed.candidates.shortlist import shortlist
 from wellframed.models.architecture import Architecture
-from wellframed.models.people import find_people, partition_box
+from wellframed.models.people import Body, BodyFinder, find_people, partition_box, with_heads
 from wellframed.records import SURE, Decision, Person, Target, View
 from wellframed.saliency.regions import subjects_in_mask
 
@@ -20,7 +20,8 @@ BOXES_AT_ONCE = 1024  # for each photo; bounds the scorer's memory
 class Runner(Protocol):
     """The network's two halves on a batch of one shape; see `Network` and `Scorer`."""
 
-    def look(self, pixels: Pixels) -> tuple[Floats, Floats, Floats]: ...
+    def look(self, pixels: Pixels) -> Sequence[Floats]:
+        """The basic map and then, if the network has those heads, the people and subject maps."""
 
     def score(
         self, basic: Floats, person: Floats, aspect: Floats, boxes: Floats
@@ -28,8 +29,16 @@ class Runner(Protocol):
 
 
 class LearnedModel:
-    def __init__(self, runner: Runner, architecture: Architecture) -> None:
-        self.runner = runner
+    """`lender` gives the people and subject maps where the network has no such heads."""
+
+    def __init__(
+        self,
+        runner: Runner,
+        architecture: Architecture,
+        lender: Runner | None = None,
+        find_bodies: BodyFinder | None = None,
+    ) -> None:
+        self.runner, self.lender, self.find_bodies = runner, lender, find_bodies
         self.has_heatmap = architecture.scorer.content in ("graph", "conv")
 
     def decide(self, views: Sequence[View], targets: Sequence[Target]) -> list[Decision]:
@@ -43,11 +52,15 @@ class LearnedModel:
         return [decisions[index] for index in range(len(views))]
 
     def score(self, view: View, boxes: Floats) -> Floats:
-        basic, people, _ = self._look([view])
-        return self._score([view], basic, people, [boxes])[0][0, : len(boxes)]
+        bodies = self._bodies(view)
+        if bodies is None:
+            basic, people, _ = self._look([view], [bodies])
+            return self._score([view], basic, people, [boxes])[0][0, : len(boxes)]
+        basic = self.runner.look(view.pixels[None])[0]  # scoring needs no heads, so no lender
+        return self._score([view], basic, [bodies], [boxes])[0][0, : len(boxes)]
 
     def _decide_batch(self, views: list[View], targets: Sequence[Target]) -> list[Decision]:
-        basic, people, subject_maps = self._look(views)
+        basic, people, subject_maps = self._look(views, [self._bodies(v) for v in views])
         shortlists = []
         for view, found, subject_map in zip(views, people, subject_maps, strict=True):
             cast = Cast.of(found, view.size)
@@ -73,13 +86,27 @@ class LearnedModel:
             )
         return decisions
 
-    def _look(self, views: list[View]) -> tuple[Floats, list[list[Person]], Floats]:
-        basic, people_maps, subject_maps = self.runner.look(np.stack([v.pixels for v in views]))
-        people = [find_people(one, v.size) for one, v in zip(people_maps, views, strict=True)]
+    def _bodies(self, view: View) -> list[Body] | None:
+        return None if self.find_bodies is None else self.find_bodies(view)
+
+    def _look(
+        self, views: list[View], bodies: list[list[Body] | None]
+    ) -> tuple[Floats, list[list[Person]], Floats]:
+        pixels = np.stack([view.pixels for view in views])
+        basic, *maps = self.runner.look(pixels)
+        people_maps, subject_maps = maps if self.lender is None else self.lender.look(pixels)[1:]
+        people = []
+        for view, people_map, given in zip(views, people_maps, bodies, strict=True):
+            own = find_people(people_map, view.size)
+            people.append(own if given is None else with_heads(given, own))
         return basic, people, subject_maps
 
     def _score(
-        self, views: list[View], basic: Floats, people: list[list[Person]], boxes: list[Floats]
+        self,
+        views: list[View],
+        basic: Floats,
+        people: Sequence[Sequence[Person | Body]],
+        boxes: list[Floats],
     ) -> tuple[Floats, Floats]:
         """Scores [B, the most boxes that any photo has], and the heatmaps."""
         padded = np.zeros((len(views), max(1, *map(len, boxes)), 4), np.float32)

@@ -1,15 +1,37 @@
-"""From what the user typed after `--model` to a model."""
+"""From what the user typed after `--model` and `--people` to a model."""
 
 import os
+from dataclasses import replace
 
+from wellframed.errors import WellframedError
 from wellframed.models.base import ModelSpec
+from wellframed.models.people import PeopleSource
+
+OWN_PEOPLE = "model"
 
 
-def find_model(name: str | os.PathLike[str] = "default") -> ModelSpec:
+def find_model(
+    name: str | os.PathLike[str] = "default", people: PeopleSource | None = None
+) -> ModelSpec:
     if name == "gbvs":
         from wellframed.models.gbvs import GbvsSpec
 
+        if people is not None:
+            raise WellframedError("the gbvs model makes no use of people")
         return GbvsSpec()
-    from wellframed.models.folder import DEFAULT_FOLDER, ModelFolder
+    from wellframed.models.folder import ModelFolder
 
-    return ModelFolder.read(DEFAULT_FOLDER if name == "default" else name)
+    return replace(ModelFolder.read(name), people=people)
+
+
+def find_people_source(name: str) -> PeopleSource | None:
+    """A table of boxes, or a detector; None for the model's own people."""
+    if name == OWN_PEOPLE:
+        return None
+    if name.lower().endswith((".csv", ".tsv", ".parquet", ".pq")):
+        from wellframed.models.given_people import GivenPeople
+
+        return GivenPeople.read(name)
+    from wellframed.models.detector import find_detector
+
+    return find_detector(name)

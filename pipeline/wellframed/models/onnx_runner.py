@@ -19,9 +19,9 @@ class OnnxRunner:
         self._look = _session(look, threads)
         self._scorer = _session(scorer, threads)
 
-    def look(self, pixels: Pixels) -> tuple[Floats, Floats, Floats]:
-        basic, people, subjects = self._look.run(None, {"pixels": pixels})
-        return basic, people, subjects
+    def look(self, pixels: Pixels) -> list[Floats]:
+        maps: list[Floats] = self._look.run(None, {"pixels": pixels})
+        return maps
 
     def score(
         self, basic: Floats, person: Floats, aspect: Floats, boxes: Floats

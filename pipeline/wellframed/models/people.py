@@ -1,17 +1,40 @@
-"""From the people head's map to people, and which of them is the main one."""
+"""From the people head's map or another source's boxes to people, the main one first."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
 
-from wellframed.boxes import Floats, Size, area, clip, frame, share_inside, to_box
-from wellframed.records import SURE, Person
+from wellframed.boxes import Box, Floats, Size, area, clip, frame, iou, share_inside, to_box
+from wellframed.records import SURE, Person, View
 
 FAINT = 0.2  # the crop rules still give a little care to a head of this confidence
 MOST_PEOPLE = 64
 SAME_HEAD = 0.55  # two head boxes are one head if this share of either lies in the other
 HUMAN_CENTRIC_AREA = 0.9  # the paper's limit: a larger person leaves nothing to partition
+SAME_BODY = 0.25  # IoU
 
 _OUTWARD = np.array([-1, -1, 1, 1])
+
+
+class Body(NamedTuple):
+    """A person as an outside source knows them: with no head."""
+
+    box: Box
+    confidence: float
+
+
+BodyFinder = Callable[[View], list[Body] | None]  # main person first; None if it cannot tell
+
+
+class PeopleSource(Protocol):
+    """Stands in for the people head. Like a `ModelSpec`, it is sent to workers and loaded there."""
+
+    @property
+    def identity(self) -> str: ...
+
+    def load(self, device: str | None, threads: int | None) -> BodyFinder: ...
 
 
 def find_people(people_map: Floats, size: Size) -> list[Person]:
@@ -33,7 +56,13 @@ def find_people(people_map: Floats, size: Size) -> list[Person]:
         Person(to_box(bodies[i], size), to_box(heads[i], size), float(chance[rows[i], columns[i]]))
         for i in kept
     ]
-    return sorted(people, key=lambda one: (one.confidence < SURE, -importance(one, size)))
+    return sorted(
+        people,
+        key=lambda one: (
+            one.confidence < SURE,
+            -importance(one.box, one.head, one.confidence, size),
+        ),
+    )
 
 
 def _vote(people_map: Floats, rows: np.ndarray, columns: np.ndarray) -> Floats:
@@ -50,15 +79,32 @@ def _vote(people_map: Floats, rows: np.ndarray, columns: np.ndarray) -> Floats:
     return voted / frame((width, height))
 
 
-def importance(person: Person, size: Size) -> float:
+def importance(body: Box, head: Box, confidence: float, size: Size) -> float:
     """Apparent size (of head and body alike) times confidence, halved at the photo's side."""
-    body, head = np.array([person.box, person.head]) / frame(size)
-    off_centre = abs(head[0] + head[2] - 1)
-    apparent_size = (area(body) * area(head)) ** 0.25
-    return float(apparent_size * person.confidence * (1 - off_centre**2 / 2))
+    shares = np.array([body, head]) / frame(size)
+    off_centre = abs(shares[1, 0] + shares[1, 2] - 1)
+    return float(area(shares).prod() ** 0.25 * confidence * (1 - off_centre**2 / 2))
 
 
-def partition_box(people: list[Person], size: Size) -> Floats:
+def with_heads(bodies: Sequence[Body], own: Sequence[Person]) -> list[Person]:
+    """Each body gets the head of the best match among the people head's own, or else its top."""
+    free, people = list(own), []
+    for body in bodies:
+        box = np.array([body.box], float)
+        theirs = np.array([(one.box, one.head) for one in free], float).reshape(-1, 2, 4)
+        fit = (iou(box, theirs[:, 0]) * (share_inside(box, theirs[:, 1]) > 0.5))[0]
+        if fit.max(initial=0) > SAME_BODY:
+            head = free.pop(int(fit.argmax())).head
+        else:
+            x1, y1, x2, _ = body.box
+            side = max(min(body.box.width, body.box.height // 3), 1)
+            left = (x1 + x2 - side) // 2
+            head = Box(left, y1, left + side, y1 + side)
+        people.append(Person(body.box, head, body.confidence))
+    return people
+
+
+def partition_box(people: Sequence[Person | Body], size: Size) -> Floats:
     """The main person's box in shares of the photo; empty if the photo is not human-centric."""
     if people and people[0].confidence >= SURE:
         box: Floats = np.array(people[0].box) / frame(size)

@@ -35,7 +35,7 @@ def model_files(trained: Network) -> dict[str, bytes]:
     look = _graph(
         network,
         {"pixels": (pixels, {0: batch, 1: COARSEST_STRIDE * rows, 2: COARSEST_STRIDE * columns})},
-        ["basic", "people", "subjects"],
+        ["basic", "people", "subjects"] if network.finder else ["basic"],
     )
     basic = torch.zeros(2, network.architecture.scorer.channels, 12, 14)
     scorer = _graph(

@@ -1,10 +1,12 @@
 """Run the torch module on numpy arrays, as the ONNX runner runs its export."""
 
+import hashlib
+
 import numpy as np
 import torch
 
 from wellframed.boxes import Floats, Pixels
-from wellframed.network.whole import Network
+from wellframed.network.whole import Network, Sight
 
 
 class TorchRunner:
@@ -15,9 +17,12 @@ class TorchRunner:
         self.network = network.to(self.device).eval()
 
     @torch.inference_mode()
-    def look(self, pixels: Pixels) -> tuple[Floats, Floats, Floats]:
-        basic, people, subjects = self.network(torch.tensor(pixels, device=self.device))
-        return _array(basic), _array(people), _array(subjects)
+    def look(self, pixels: Pixels) -> list[Floats]:
+        return [_array(one) for one in self.network.maps(self.see(pixels))]
+
+    @torch.inference_mode()
+    def see(self, pixels: Pixels) -> Sight:
+        return self.network.see(torch.tensor(pixels, device=self.device))
 
     @torch.inference_mode()
     def score(
@@ -26,6 +31,20 @@ class TorchRunner:
         inputs = (torch.tensor(a, device=self.device) for a in (basic, person, aspect, boxes))
         scores, heatmap = self.network.scorer(*inputs)
         return _array(scores), _array(heatmap)
+
+
+class RememberingRunner(TorchRunner):
+    """For validating over a frozen trunk, which sees the same in each epoch."""
+
+    def __init__(self, network: Network, device: str, seen: dict[bytes, Sight]) -> None:
+        super().__init__(network, device)
+        self.seen = seen
+
+    def see(self, pixels: Pixels) -> Sight:
+        digest = hashlib.sha256(pixels.tobytes() + bytes(str(pixels.shape), "ascii")).digest()
+        if digest not in self.seen:
+            self.seen[digest] = super().see(pixels)
+        return self.seen[digest]
 
 
 def _array(tensor: torch.Tensor) -> Floats:

@@ -1,7 +1,7 @@
 """One trunk, one pass: the finder and the scorer on the same maps."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import timm
 import torch
@@ -33,10 +33,10 @@ class Trunk(nn.Module):
         for key, values in (("mean", IMAGENET_DEFAULT_MEAN), ("deviation", IMAGENET_DEFAULT_STD)):
             self.register_buffer(key, 255 * torch.tensor(values)[:, None, None], persistent=False)
 
-    def tune_late_layers(self, tuned: bool) -> None:
-        """Freeze all but the layers past stride 8: the early ones cost the most and gain the least.
+    def freeze_early_layers(self) -> None:
+        """Those up to stride 8 cost the most and gain the least.
 
-        Depthwise kernels stay frozen too; on a CPU their gradients cost more than all the rest.
+        Depthwise kernels are frozen too; on a CPU their gradients cost more than all the rest.
         """
         self.requires_grad_(False)
         finest = self.stages.module_name()[0]
@@ -46,7 +46,7 @@ class Trunk(nn.Module):
         for _, layer in layers[first_late:]:
             if getattr(layer, "groups", 1) == 1:
                 for parameter in layer.parameters(recurse=False):
-                    parameter.requires_grad_(tuned)
+                    parameter.requires_grad_(True)
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
         image = pixels.permute(0, 3, 1, 2).float()
@@ -70,43 +70,59 @@ class BasicMap(nn.Module):
             nn.Conv2d(architecture.decoder_channels + 2, width, 1) if settings.cues else None
         )
 
-    def forward(self, taps: Sequence[Tensor], found: Found) -> Tensor:
-        inputs = (functional.avg_pool2d(taps[0], 2), taps[1], taps[2])
-        if self.cues is not None:
-            # A light trunk's maps differ tenfold in scale.
-            inputs = tuple(functional.group_norm(tap, 1) for tap in inputs)  # type: ignore[assignment]
+    def forward(self, features: Sequence[Tensor]) -> Tensor:
         fine, middle, coarse = (
-            layer(self.dropout(tap)) for layer, tap in zip(self.taps, inputs, strict=True)
+            layer(self.dropout(tap)) for layer, tap in zip(self.taps, features, strict=False)
         )
         summed = fine + middle + functional.interpolate(coarse, scale_factor=2, mode="bilinear")
         if self.cues is not None:
-            chances = torch.stack([found.head_logit, found.subject_logit], 1).sigmoid()
-            cues = torch.cat([found.context, 4 * functional.avg_pool2d(chances, 2)], 1)
-            summed = summed + self.cues(cues.detach())
+            summed = summed + self.cues(features[3])
         basic: Tensor = self.reduce(summed)
         return basic
 
 
+class Sight(NamedTuple):
+    """All that comes before the scorer's own layers, and so is fixed while the trunk is frozen."""
+
+    features: list[Tensor]  # the trunk's maps at strides 16, 16 and 32; then the cues, if any
+    found: Found | None
+
+
 class Network(nn.Module):
-    """`look` runs once a photo. The main person is picked outside, then `scorer` rates boxes."""
+    """`forward` runs once a photo. The main person is picked outside, then `scorer` rates boxes."""
 
     def __init__(self, architecture: Architecture, pretrained: bool = False) -> None:
         super().__init__()
         self.architecture = architecture
         self.trunk = Trunk(architecture.trunk, pretrained)
-        self.finder = Finder(self.trunk.channels, architecture.decoder_channels)
-        self.basic_map = BasicMap(self.trunk.channels, architecture)
+        channels = self.trunk.channels
+        self.finder = (
+            Finder(channels, architecture.decoder_channels) if architecture.has_finder else None
+        )
+        self.basic_map = BasicMap(channels, architecture)
         self.scorer = Scorer(architecture.scorer)
 
-    def look(self, pixels: Tensor) -> tuple[Tensor, Found]:
+    def see(self, pixels: Tensor) -> Sight:
         taps = self.trunk(pixels)
-        found = self.finder(taps)
-        return self.basic_map(taps, found), found
+        found = None if self.finder is None else self.finder(taps)
+        features = [functional.avg_pool2d(taps[0], 2), taps[1], taps[2]]
+        if self.architecture.scorer.normalise:
+            features = [functional.group_norm(tap, 1) for tap in features]
+        if found is not None and self.architecture.scorer.cues:
+            chances = torch.stack([found.head_logit, found.subject_logit], 1).sigmoid()
+            cues = torch.cat([found.context, 4 * functional.avg_pool2d(chances, 2)], 1)
+            features.append(cues.detach())
+        return Sight(features, found)
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """`look` as plain maps: the basic map, the people map and the subject map."""
-        basic, found = self.look(pixels)
-        return basic.float(), people_map(found), found.subject_logit.sigmoid()
+    def maps(self, sight: Sight) -> list[Tensor]:
+        """The basic map and then, with a finder, the people map and the subject map."""
+        basic, found = self.basic_map(sight.features), sight.found
+        if found is None:
+            return [basic]
+        return [basic, people_map(found), found.subject_logit.sigmoid()]
+
+    def forward(self, pixels: Tensor) -> list[Tensor]:
+        return self.maps(self.see(pixels))
 
 
 def people_map(found: Found) -> Tensor:

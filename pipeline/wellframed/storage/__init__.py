@@ -27,6 +27,7 @@ __all__ = [
     "Unavailable",
     "open_parent",
     "open_store",
+    "read_file",
 ]
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+]+):/")
@@ -61,3 +62,9 @@ def open_parent(
         return open_store(f"s3://{bucket}/{prefix}", access), key
     folder, name = os.path.split(address)
     return open_store(address if _SCHEME.match(address) else folder or ".", access), key_of(name)
+
+
+def read_file(address: str) -> bytes:
+    """The one file at a path or an s3:// address."""
+    store, key = open_parent(address)
+    return store.read(key)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from wellframed.boxes import Floats, Pixels, Size, frame, widest_window
+from wellframed.boxes import Floats, Pixels, Size, cover, frame, widest_window
 from wellframed.labels.example import Example
 from wellframed.photos import Photo
 
@@ -31,6 +31,14 @@ class Framing:
         moved: Floats = (boxes - np.tile(self.region[:2], 2)) / np.tile(self.sides, 2)
         return moved[..., [2, 1, 0, 3]] * (-1, 1, -1, 1) + (1, 0, 1, 0) if self.mirrored else moved
 
+    def show_map(self, values: Floats, size: Size, side: int) -> Floats:
+        """A square map over a whole photo of this `size` -> one of `side` over the view."""
+        x1, y1, x2, y2 = self.region / frame(size)
+        ys, xs = np.linspace(y1, y2, side + 1), np.linspace(x1, x2, side + 1)
+        rows, columns = (cover(edges[:-1], edges[1:], len(values)) for edges in (ys, xs))
+        shown: Floats = rows @ values @ columns.T / (rows[0].sum() * columns[0].sum())
+        return shown[:, ::-1] if self.mirrored else shown
+
     def show(self, photo: Photo, size: Size) -> Pixels:
         """Shrinks as the job does, then moves and enlarges. The edge fills what lies beyond."""
         scale = np.minimum(size / self.sides, 1)
@@ -48,12 +56,15 @@ class Framing:
         return np.asarray(cv2.flip(pixels, 1) if self.mirrored else pixels, np.uint8)
 
 
-def random_framing(example: Example, view_size: Size, random: Generator) -> Framing:
-    choose = _nearly_whole if example.has_crops else _any_part
-    return Framing(choose(example, view_size, random), bool(random.integers(2)))
+def random_framing(example: Example, view_size: Size, random: Generator, reframe: bool) -> Framing:
+    if not example.has_crops:
+        region = _any_part(example, view_size, random)
+    else:
+        region = _nearly_whole(example, random) if reframe else np.array([0.0, 0, *example.size])
+    return Framing(region, bool(random.integers(2)))
 
 
-def _nearly_whole(example: Example, view_size: Size, random: Generator) -> Floats:
+def _nearly_whole(example: Example, random: Generator) -> Floats:
     """Composition is judged on the whole photo, so only a rim that no labelled crop uses may go."""
     boxes = np.vstack([example.rated_crops, example.best_crops, example.pairs.reshape(-1, 4)])
     whole = frame(example.size)

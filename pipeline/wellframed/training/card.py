@@ -1,14 +1,14 @@
 """The card that a training run leaves in its model's folder."""
 
 from collections import Counter
-from typing import Any
 
 from wellframed.evaluation.report import Figure, as_table
-from wellframed.labels.example import Example
-from wellframed.training.recipe import Recipe
+from wellframed.training.epochs import Epoch
+from wellframed.training.setup import Setup
 
 
-def model_card(recipe: Recipe, examples: list[Example], kept: dict[str, Any]) -> str:
+def model_card(setup: Setup, kept: Epoch) -> str:
+    recipe, examples = setup.recipe, setup.train + setup.validation
     counts = Counter((example.dataset, example.split) for example in examples)
     datasets = "\n".join(
         f"| {name} | {counts[name, 'train']} | {counts[name, 'validation']} |"
@@ -19,7 +19,7 @@ def model_card(recipe: Recipe, examples: list[Example], kept: dict[str, Any]) ->
 # A wellframed model
 
 Use it with `wellframed crop SOURCE DEST --model FOLDER` or `Cropper(model=FOLDER)`.
-The terms of the data below, and of the trunk's weights, may limit how it can be used.
+The terms of the data below, and of the weights that it started from, may limit how it can be used.
 
 ## Data
 
@@ -30,7 +30,8 @@ The terms of the data below, and of the trunk's weights, may limit how it can be
 ## Validation
 
 Epoch {kept["epoch"]} of {recipe.epochs} was kept. These figures chose it, so they flatter it a
-little: `wellframed evaluate` measures on the test share. `history.json` has every epoch.
+little: `wellframed evaluate` measures on the test share. `history.json` and `curves.png` show
+every epoch.
 
 {as_table(figures)}
 

@@ -1,46 +1,60 @@
-"""The driver of a training run: start Ray Train, then turn the best checkpoint into a model."""
+"""The driver of a training run: prepare, run Ray Train, and make a model of the best epoch."""
 
 import hashlib
 import json
 import pickle
-import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
+from typing import Any
 
 import ray
+import ray.data
+from ray.exceptions import RayTaskError
 from ray.train import CheckpointConfig, FailureConfig, RunConfig, ScalingConfig, TrainingFailedError
 from ray.train.torch import TorchTrainer
 from ray.util.queue import Queue
 
 from wellframed.errors import WellframedError
-from wellframed.labels.example import Example
 from wellframed.models.folder import CARD
 from wellframed.network.export import model_files
 from wellframed.network.whole import Network
+from wellframed.storage import Store
 from wellframed.training.card import model_card
+from wellframed.training.curves import draw_curves
+from wellframed.training.epochs import HISTORY, MERIT, Epoch, read_history, read_state
+from wellframed.training.lessons import Prepared
+from wellframed.training.prepare import Preparer
 from wellframed.training.recipe import Recipe
-from wellframed.training.worker import HISTORY, read_state, train_worker
+from wellframed.training.setup import Setup
+from wellframed.training.worker import train_worker
 
+UNFINISHED = "unfinished-training"  # in the model's folder: checkpoints, and the default cache
+CURVES = "curves.png"
 RESTARTS = 2  # of the workers, each from the last checkpoint
+_PREPARED_AT_ONCE = 32
 
 
-def train(recipe: Recipe, examples: list[Example], out: Path, say: Callable[[str], None]) -> None:
+def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
     """Write a model into `out`. The same call after an interruption goes on from the last epoch."""
-    shares = {
-        split: [example for example in examples if example.split == split]
-        for split in ("train", "validation")
-    }
-    checkpoints = out / "checkpoints" / _run_name(recipe, examples)
-    with _lines_to(say) as lines:
+    recipe = setup.recipe
+    scaling = _scaling(recipe)
+    say(f"Preparing {len(setup.train):,} training photos")
+    prepared = _prepare(setup, scaling.use_gpu)
+
+    def show(history: list[Epoch]) -> None:
+        say(_progress_line(history[-1], recipe))
+        out.write(CURVES, draw_curves(history))
+
+    with _progress_to(show) as progress:
         trainer = TorchTrainer(
             train_worker,
-            train_loop_config={"recipe": recipe, "lines": lines, **shares},
-            scaling_config=_scaling(recipe),
+            train_loop_config={"setup": setup, "prepared": prepared, "progress": progress},
+            scaling_config=scaling,
             run_config=RunConfig(
-                name=checkpoints.name,
-                storage_path=str(checkpoints.parent),
+                name=_run_name(setup),
+                storage_path=out.locate(UNFINISHED),
                 checkpoint_config=CheckpointConfig(2, checkpoint_score_attribute="merit"),
                 failure_config=FailureConfig(max_failures=RESTARTS),
             ),
@@ -56,31 +70,57 @@ def train(recipe: Recipe, examples: list[Example], out: Path, say: Callable[[str
     network = Network(recipe.architecture)
     with best.as_directory() as best_folder, last.as_directory() as last_folder:
         network.load_state_dict(read_state(Path(best_folder))["averaged"])
-        kept = json.loads((Path(best_folder) / HISTORY).read_bytes())[-1]
-        history = (Path(last_folder) / HISTORY).read_bytes()
-    files = {CARD: model_card(recipe, examples, kept).encode(), HISTORY: history}
-    for name, content in (files | model_files(network)).items():
-        (out / name).write_bytes(content)
-    shutil.rmtree(checkpoints)
-    with suppress(OSError):  # an unfinished run with another recipe keeps its own
-        checkpoints.parent.rmdir()
-    say(f"Kept epoch {kept['epoch']}. Use it with --model {out}")
+        kept, history = read_history(Path(best_folder))[-1], read_history(Path(last_folder))
+    files = {
+        CURVES: draw_curves(history),
+        HISTORY: json.dumps(history, indent=1).encode(),
+        CARD: model_card(setup, kept).encode(),
+    }
+    for name, content in (files | model_files(network)).items():  # the settings come last
+        out.write(name, content, durable=True)
+    out.delete([key for batch in out.list(UNFINISHED) for key in batch["key"].to_pylist()])
+    say(f"Kept epoch {kept['epoch']}. Use it with --model {out.address}")
 
 
-def _run_name(recipe: Recipe, examples: list[Example]) -> str:
+class _Prepare:
+    def __init__(self, setup: Setup, device: str) -> None:
+        self._prepare = Preparer(setup, device)
+
+    def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
+        return row | {"prepared": pickle.dumps(self._prepare(row["id"]))}
+
+
+def _prepare(setup: Setup, on_gpus: bool) -> list[Prepared]:
+    count, recipe = len(setup.train), setup.recipe
+    indices = ray.data.range(count, override_num_blocks=-(-count // _PREPARED_AT_ONCE))
+    indices.context.raise_original_map_exception = True
+    rows = indices.map(
+        _Prepare,
+        fn_constructor_args=[setup, "cuda" if on_gpus else "cpu"],
+        compute=ray.data.ActorPoolStrategy(min_size=1, max_size=recipe.workers),
+        num_cpus=recipe.threads,
+        num_gpus=int(on_gpus),
+    )
+    try:
+        done = {row["id"]: pickle.loads(row["prepared"]) for row in rows.iter_rows()}
+    except RayTaskError as error:
+        raise error.cause if isinstance(error.cause, WellframedError) else error from None
+    return [done[index] for index in range(count)]
+
+
+def _run_name(setup: Setup) -> str:
     """Ray Train resumes any run of the same name, so other settings or labels need another."""
-    digest = hashlib.sha256(recipe.model_dump_json().encode())
-    for example in examples:
-        digest.update(pickle.dumps(example))
+    start = setup.start and setup.start.identity
+    digest = hashlib.sha256(f"{setup.recipe.model_dump_json()} {start}".encode())
+    for example in (*setup.train, *setup.validation):
+        digest.update(example.fingerprint())
     return digest.hexdigest()[:12]
 
 
 def _scaling(recipe: Recipe) -> ScalingConfig:
     gpus = int(ray.cluster_resources().get("GPU", 0))
     if recipe.device == "gpu" and gpus < recipe.workers:
-        raise WellframedError(
-            f"{recipe.workers} GPU workers were asked for, but Ray has {gpus} GPUs"
-        )
+        raise WellframedError(f"--device gpu needs {recipe.workers} GPUs, and Ray has {gpus}")
     return ScalingConfig(
         num_workers=recipe.workers,
         use_gpu=recipe.device != "cpu" and gpus >= recipe.workers,
@@ -88,19 +128,26 @@ def _scaling(recipe: Recipe) -> ScalingConfig:
     )
 
 
+def _progress_line(epoch: Epoch, recipe: Recipe) -> str:
+    figures = epoch["validation"]
+    judged = "".join(f", {name} {figures[name]['value']:.3f}" for name in MERIT if name in figures)
+    loss = sum(epoch["losses"].values())
+    return f"Epoch {epoch['epoch']}/{recipe.epochs}: loss {loss:.3f}{judged}"
+
+
 @contextmanager
-def _lines_to(say: Callable[[str], None]) -> Iterator[Queue]:
+def _progress_to(show: Callable[[list[Epoch]], None]) -> Iterator[Queue]:
     """Workers' output is kept off the terminal, so progress comes back through a queue."""
-    lines = Queue(actor_options={"num_cpus": 0})
+    progress = Queue(actor_options={"num_cpus": 0})
 
     def relay() -> None:
-        for line in iter(lines.get, None):
-            say(line)
+        for history in iter(progress.get, None):
+            show(history)
 
     thread = Thread(target=relay, daemon=True)
     thread.start()
     try:
-        yield lines
+        yield progress
     finally:
-        lines.put(None)
+        progress.put(None)
         thread.join()

@@ -2,18 +2,19 @@
 
 import copy
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from wellframed.network.whole import Network
+from wellframed.training.lessons import Lesson
 from wellframed.training.objective import Objective
 from wellframed.training.recipe import Recipe
 
-WARM_UP = 0.04  # of all steps
 LONGEST_GRADIENT = 5.0
 
 
@@ -25,25 +26,35 @@ class Learner:
 
     def __init__(
         self,
+        network: Network,
         recipe: Recipe,
-        mean_rating: float,
         total_steps: int,
         device: torch.device,
         distribute: Callable[[nn.Module], nn.Module] = lambda module: module,
     ) -> None:
-        torch.manual_seed(recipe.seed)
-        self.recipe, self.total_steps, self.device = recipe, total_steps, device
-        self.network = Network(recipe.architecture, recipe.pretrained)
-        self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.network.trunk.tune_late_layers(recipe.trunk_learning_rate > 0)
-        self.averaged = copy.deepcopy(self.network).eval()
-        bfloat16 = {"auto": device.type == "cuda", "bfloat16": True}.get(recipe.precision, False)
+        self.network, self.recipe = network, recipe
+        self.total_steps, self.device = total_steps, device
+        network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._fixed: list[nn.Module] = [
+            network.trunk
+        ]  # in evaluation mode: batch norms keep their statistics
+        if recipe.frozen:
+            self._fixed += [network.finder] if network.finder else []
+            for part in self._fixed:
+                part.requires_grad_(False)
+        elif recipe.tune == "late_trunk":
+            network.trunk.freeze_early_layers()
+        self.averaged = copy.deepcopy(network).eval()
+        self._averages = list(zip(_changing(self.averaged), _changing(network), strict=True))
+        self._learnt = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        bfloat16 = recipe.uses_bfloat16(device.type)
         if bfloat16 and device.type == "cpu":
-            for layer in self.network.trunk.modules():
+            for layer in network.trunk.modules():
                 if isinstance(layer, nn.Conv2d) and layer.groups > 1 and layer.stride != (1, 1):
                     _keep_single_precision(layer)
-        self.objective = distribute(Objective(self.network, recipe.losses, mean_rating, bfloat16))
-        self.optimiser = torch.optim.AdamW(self._parameter_groups(), fused=True)
+        self.objective = distribute(Objective(network, recipe, bfloat16))
+        optimiser = torch.optim.AdamW if recipe.optimiser == "adamw" else torch.optim.Adam
+        self.optimiser = optimiser(self._parameter_groups(), fused=True)
         self.steps = 0
 
     def _parameter_groups(self) -> list[dict[str, Any]]:
@@ -60,14 +71,15 @@ class Learner:
             for (rate, decay), parameters in groups.items()
         ]
 
-    def learn(self, batches: Iterable[dict[str, Tensor]]) -> dict[str, float]:
+    def learn(self, batches: Iterable[Sequence[Lesson]]) -> dict[str, float]:
         """One step for each batch. Gives the mean of each loss."""
         self.network.train()
-        self.network.trunk.eval()  # its batch norms keep ImageNet's statistics
+        for part in self._fixed:
+            part.eval()
         totals: Counter[str] = Counter()
         first = self.steps
-        for batch in batches:
-            terms = self.objective({name: value.to(self.device) for name, value in batch.items()})
+        for lessons in batches:
+            terms = self.objective(_stacked_by_shape(lessons, self.device))
             self._step(sum(terms.values()))
             totals.update({name: term.item() for name, term in terms.items()})
         return {name: total / (self.steps - first) for name, total in totals.items()}
@@ -75,20 +87,17 @@ class Learner:
     def _step(self, loss: Tensor) -> None:
         self.steps += 1
         done = (self.steps - 0.5) / self.total_steps
-        share = min(done / WARM_UP, (1 + math.cos(math.pi * done)) / 2)
+        share = min(done / self.recipe.warm_up, (1 + math.cos(math.pi * done)) / 2)
         for group in self.optimiser.param_groups:
             group["lr"] = share * group["top_rate"]
         self.optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
-        nn.utils.clip_grad_norm_(
-            self.network.parameters(), LONGEST_GRADIENT, error_if_nonfinite=True
-        )
+        nn.utils.clip_grad_norm_(self._learnt, LONGEST_GRADIENT, error_if_nonfinite=True)
         self.optimiser.step()
         pace = 1 / max(self.recipe.averaging * self.steps, 1)
-        current = self.network.state_dict()
-        for name, average in self.averaged.state_dict().items():
-            if average.is_floating_point():
-                average.lerp_(current[name], pace)
+        with torch.no_grad():
+            for average, current in self._averages:
+                average.lerp_(current, pace)
 
     def state(self) -> dict[str, Any]:
         parts = {name: part.state_dict() for name, part in self._parts().items()}
@@ -101,6 +110,26 @@ class Learner:
 
     def _parts(self) -> dict[str, nn.Module | torch.optim.Optimizer]:
         return {"network": self.network, "averaged": self.averaged, "optimiser": self.optimiser}
+
+
+def _changing(network: Network) -> list[Tensor]:
+    statistics = network.finder.buffers() if network.finder else ()
+    learnt = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    return [*learnt, *(buffer for buffer in statistics if buffer.is_floating_point())]
+
+
+def _stacked_by_shape(lessons: Sequence[Lesson], device: torch.device) -> list[dict[str, Tensor]]:
+    """A frozen trunk's features keep each photo's own shape, so one batch may have several."""
+    groups = defaultdict(list)
+    for lesson in lessons:
+        groups[tuple(map(np.shape, lesson.values()))].append(lesson)
+    return [
+        {
+            name: torch.from_numpy(np.stack([one[name] for one in group])).to(device)
+            for name in group[0]
+        }
+        for group in groups.values()
+    ]
 
 
 def _keep_single_precision(layer: nn.Module) -> None:

@@ -1,6 +1,8 @@
 """The Ray Data stage of training: a labelled photo becomes pixels and targets of fixed layout."""
 
-from typing import Any, TypedDict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -11,10 +13,14 @@ from wellframed.candidates.windows import ZOOMS
 from wellframed.labels.example import Example, PeopleLabels
 from wellframed.models.architecture import FINEST_STRIDE
 from wellframed.photos import Photo
+from wellframed.storage import read_file
 from wellframed.training.augment import Framing, jitter_colours, random_framing
+from wellframed.training.cache import Cache
 from wellframed.training.plan import Showing
+from wellframed.training.recipe import Recipe
 
 NO_GROUP = -1
+FEATURES = "features"
 POINTS_PER_IOU = 4.0  # puts overlap with a best crop on the scale of the ratings
 WINDOWS_PER_BEST_CROP = 32
 MOST_PAIRS = 16
@@ -22,49 +28,90 @@ MOST_PAIRS = 16
 HEAT, KNOWN, PULL, HEAD_REACH, PERSON_REACH = 0, 1, 2, slice(3, 7), slice(7, 11)
 
 
-class Lesson(TypedDict):
-    """Boxes are in shares of the view; h and w count cells of the finder's maps."""
+class Prepared(NamedTuple):
+    """What `Preparer` worked out for a photo. The strings are keys in the cache."""
 
-    pixels: Any  # [H, W, 3]
-    aspect: Any  # of the part of the photo that is shown
-    crops: Any  # [K, 4]
-    ratings: Any  # [K]
-    groups: Any  # [K]: only crops of one group are ranked against each other
-    rated: Any  # the ratings are scores in their own right, not just an order
-    people: Any  # [11, h, w]; all zero without labels
-    subject: Any  # [h, w]: the share of each cell on the object; -1 without a mask
+    person: Floats | None = None  # in shares of the photo; None while the people head learns
+    heatmap: str | None = None
+    features: tuple[str, ...] = ()  # of the photo and of its mirror image, if the trunk is frozen
 
 
-def make_lesson(example: Example, showing: Showing, crop_count: int) -> Lesson:
+# One photo's arrays. Boxes are in shares of the view; h and w count cells of the finder's maps.
+#   pixels [H, W, 3], or a frozen trunk's features0, features1, ...
+#   aspect              of the part of the photo that is shown
+#   person [4]          the main one; empty for none
+#   crops [K, 4], ratings [K]
+#   groups [K]          only crops of one group are ranked against each other
+#   rated               the ratings are scores in their own right, not just an order
+#   heatmap [side, side]
+# and where the finder learns:
+#   people [11, h, w]   all zero without labels
+#   subject [h, w]      the share of each cell on the object; -1 without a mask
+Lesson = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Makes the lesson of any showing."""
+
+    examples: Sequence[Example]
+    prepared: Sequence[Prepared]
+    recipe: Recipe
+    cache: Cache
+
+    def __call__(self, showing: Showing) -> Lesson:
+        index = showing["example"]
+        return _lesson(self.examples[index], self.prepared[index], showing, self.recipe, self.cache)
+
+    def feed(self, steps: list[list[Showing]]) -> Iterator[list[Lesson]]:
+        """In this process; `ray_feed` gives the same from Ray Data."""
+        return ([self(showing) for showing in step] for step in steps)
+
+
+def _lesson(
+    example: Example, prepared: Prepared, showing: Showing, recipe: Recipe, cache: Cache
+) -> Lesson:
     random = np.random.default_rng(showing["seed"])
     size = showing["width"], showing["height"]
+    framing = random_framing(example, size, random, recipe.reframe and not recipe.frozen)
+    lesson = _crop_targets(example, framing, recipe.crops_per_photo, random)
+
+    lesson["person"] = np.zeros(4, np.float32)
+    if prepared.person is not None and prepared.person.any():
+        lesson["person"][:] = framing.shares(prepared.person * frame(example.size)).clip(0, 1)
+    side = recipe.architecture.scorer.heatmap_side
+    lesson["heatmap"] = np.zeros((side, side), np.float32)
+    if prepared.heatmap is not None:
+        lesson["heatmap"][:] = framing.show_map(cache.read(prepared.heatmap)[0], example.size, side)
+
+    if recipe.frozen:
+        features = cache.read(prepared.features[framing.mirrored])
+        return lesson | {f"{FEATURES}{index}": one for index, one in enumerate(features)}
+    lesson["pixels"] = jitter_colours(framing.show(example.open(), size), random)
+    return lesson | _finder_targets(example, framing, size) if recipe.teaches_finder else lesson
+
+
+def _crop_targets(example: Example, framing: Framing, count: int, random: Generator) -> Lesson:
+    boxes, ratings, groups = _ranked_crops(example, random)
+    chosen = random.permutation(len(boxes))[:count]
+    missing = count - len(chosen)
+    crops = np.vstack([framing.shares(boxes[chosen]), np.tile([0, 0, 1, 1], (missing, 1))])
+    return {
+        "aspect": np.float32(framing.sides[0] / framing.sides[1]),
+        "crops": crops.astype(np.float32),
+        "ratings": np.pad(ratings[chosen], (0, missing)).astype(np.float32),
+        "groups": np.pad(groups[chosen], (0, missing), constant_values=NO_GROUP),
+        "rated": len(example.ratings) > 0,
+    }
+
+
+def _finder_targets(example: Example, framing: Framing, size: Size) -> Lesson:
     cells = size[0] // FINEST_STRIDE, size[1] // FINEST_STRIDE
-    framing = random_framing(example, size, random)
-
-    labelled, labelled_ratings, labelled_groups = _ranked_crops(example, random)
-    chosen = random.permutation(len(labelled))[:crop_count]
-    crops = np.tile(np.array([0, 0, 1, 1], np.float32), (crop_count, 1))
-    ratings, groups = np.zeros(crop_count, np.float32), np.full(crop_count, NO_GROUP)
-    crops[: len(chosen)] = framing.shares(labelled[chosen])
-    ratings[: len(chosen)], groups[: len(chosen)] = (
-        labelled_ratings[chosen],
-        labelled_groups[chosen],
-    )
-
     subject = np.full(cells[::-1], -1, np.float32)
     if example.subject_mask is not None:
-        mask = framing.show(Photo(example.subject_mask), size)[..., 0]
+        mask = framing.show(Photo(read_file(example.subject_mask)), size)[..., 0]
         subject[:] = cv2.resize(mask, cells, interpolation=cv2.INTER_AREA) / 255
-    return Lesson(
-        pixels=jitter_colours(framing.show(Photo(example.photo), size), random),
-        aspect=np.float32(framing.sides[0] / framing.sides[1]),
-        crops=crops,
-        ratings=ratings,
-        groups=groups,
-        rated=len(example.ratings) > 0,
-        people=people_target(example.people, framing, cells),
-        subject=subject,
-    )
+    return {"people": people_target(example.people, framing, cells), "subject": subject}
 
 
 def _ranked_crops(example: Example, random: Generator) -> tuple[Floats, Floats, np.ndarray]:

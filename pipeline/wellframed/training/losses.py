@@ -5,7 +5,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from wellframed.network.finder import Found
-from wellframed.network.pooling import box_masks
 from wellframed.training.lessons import HEAD_REACH, HEAT, KNOWN, NO_GROUP, PERSON_REACH, PULL
 
 # What a usual COCO photo holds. Fixed divisors keep a photo's loss free of the rest of its batch.
@@ -30,19 +29,6 @@ def ranking_loss(scores: Tensor, ratings: Tensor, groups: Tensor) -> Tensor:
     others = ~torch.eye(scores.shape[1], dtype=torch.bool, device=scores.device)
     rivals = (groups[:, :, None] == groups[:, None, :]) & others
     return 2 * _mean_where(_mean_where(shortfall, rivals), groups != NO_GROUP)
-
-
-def pseudo_heatmap(
-    crops: Tensor, ratings: Tensor, groups: Tensor, threshold: float, side: int
-) -> Tensor:
-    """The masks of the crops rated above `threshold`, weighted by a softmax of their ratings.
-
-    Where none is above it, the photo's best stand in.
-    """
-    ratings = ratings.masked_fill(groups == NO_GROUP, -torch.inf)
-    high = (ratings > threshold) | (ratings == ratings.amax(1, keepdim=True))
-    weights = ratings.masked_fill(~high, -torch.inf).softmax(1)
-    return (weights[:, :, None, None] * box_masks(crops, side)).sum(1)
 
 
 def heatmap_loss(heatmap: Tensor, target: Tensor) -> Tensor:

@@ -1,62 +1,80 @@
 """The network and its losses as one module, which is what the workers keep in step."""
 
+from collections import defaultdict
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from wellframed.models.architecture import FINEST_STRIDE
+from wellframed.models.lookup import OWN_PEOPLE
 from wellframed.models.people import find_people, partition_box
-from wellframed.network.whole import Network, people_map
+from wellframed.network.finder import Found
+from wellframed.network.whole import Network, Sight, people_map
 from wellframed.training import losses
-from wellframed.training.lessons import NO_GROUP
-from wellframed.training.recipe import LossWeights
+from wellframed.training.lessons import FEATURES, NO_GROUP
+from wellframed.training.recipe import Recipe
+
+Batch = dict[str, Tensor]  # stacked lessons
 
 
 class Objective(nn.Module):
-    def __init__(
-        self, network: Network, weights: LossWeights, mean_rating: float, bfloat16: bool
-    ) -> None:
+    def __init__(self, network: Network, recipe: Recipe, bfloat16: bool) -> None:
         super().__init__()
-        self.network = network
-        self.weights = weights
-        self.mean_rating = mean_rating
-        self.bfloat16 = bfloat16
+        self.network, self.recipe, self.bfloat16 = network, recipe, bfloat16
 
-    def forward(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        """Stacked `Lesson`s -> each weighted loss, as a mean over all photos of the batch."""
-        pixels = batch["pixels"]
-        with torch.autocast(pixels.device.type, torch.bfloat16, enabled=self.bfloat16):
-            basic, found = self.network.look(pixels)
-        terms = {
-            "heads": losses.head_loss(found, batch["people"]),
-            "boxes": losses.box_loss(found, batch["people"]),
-            "subject": losses.subject_loss(found, batch["subject"]),
-        }
-        scored = (batch["groups"] != NO_GROUP).any(1)
-        if scored.any():
-            # The scorer learns with the main person that it will be given later: the finder's.
-            size = pixels.shape[2], pixels.shape[1]
-            maps = people_map(found)[scored].detach().cpu().numpy()
-            person = np.array([partition_box(find_people(one, size), size) for one in maps])
-            part = {name: values[scored] for name, values in batch.items()}
-            terms |= self._crop_terms(basic[scored].float(), person, part)
+    def forward(self, batches: list[Batch]) -> dict[str, Tensor]:
+        """Each weighted loss, as a mean over all photos: so workers' means average to the whole."""
+        photos = sum(len(batch["crops"]) for batch in batches)
+        terms = defaultdict(list)
+        for batch in batches:
+            for name, values in self._terms(batch).items():
+                terms[name].append(values)
         return {
-            name: getattr(self.weights, name) * values.sum() / len(pixels)
+            name: getattr(self.recipe.losses, name) * torch.cat(values).sum() / photos
             for name, values in terms.items()
         }
 
-    def _crop_terms(
-        self, basic: Tensor, person: np.ndarray, batch: dict[str, Tensor]
-    ) -> dict[str, Tensor]:
+    def _terms(self, batch: Batch) -> dict[str, Tensor]:
+        # Only the convolutions: box coordinates need more digits than bfloat16 has.
+        with torch.autocast(batch["crops"].device.type, torch.bfloat16, enabled=self.bfloat16):
+            if self.recipe.frozen:
+                names = sorted(name for name in batch if name.startswith(FEATURES))
+                sight = Sight([batch[name].float() for name in names], None)
+            else:
+                sight = self.network.see(batch["pixels"])
+            basic = self.network.basic_map(sight.features)
+        terms, found = {}, sight.found
+        if found is not None:
+            terms["heads"] = losses.head_loss(found, batch["people"])
+            terms["boxes"] = losses.box_loss(found, batch["people"])
+            terms["subject"] = losses.subject_loss(found, batch["subject"])
+        scored = (batch["groups"] != NO_GROUP).any(1)
+        if scored.any():
+            part = {name: values[scored] for name, values in batch.items() if values.ndim < 4}
+            if found is not None and self.recipe.people == OWN_PEOPLE:
+                part["person"] = _main_people(found, scored)
+            terms |= self._crop_terms(basic[scored].float(), part)
+        return terms
+
+    def _crop_terms(self, basic: Tensor, batch: Batch) -> dict[str, Tensor]:
         """Equation 7 for rated photos; the others give only an order."""
-        crops, ratings, groups, rated = (batch[n] for n in ("crops", "ratings", "groups", "rated"))
+        ratings, groups, rated = batch["ratings"], batch["groups"], batch["rated"]
         scorer = self.network.scorer
-        scores, heatmap = scorer(basic, basic.new_tensor(person), batch["aspect"], crops)
+        scores, heatmap = scorer(basic, batch["person"], batch["aspect"], batch["crops"])
         ranking = losses.ranking_loss(scores, ratings, groups)
         terms = {
             "rating": rated * (losses.regression_loss(scores, ratings, groups) + ranking),
             "preference": ~rated * ranking,
         }
         if scorer.heatmap is not None:
-            target = losses.pseudo_heatmap(crops, ratings, groups, self.mean_rating, scorer.side)
-            terms["heatmap"] = rated * losses.heatmap_loss(heatmap, target)
+            terms["heatmap"] = rated * losses.heatmap_loss(heatmap, batch["heatmap"])
         return terms
+
+
+def _main_people(found: Found, chosen: Tensor) -> Tensor:
+    """The scorer learns with the main person that it will be given later: the finder's."""
+    maps = people_map(found)[chosen].detach()
+    size = FINEST_STRIDE * maps.shape[3], FINEST_STRIDE * maps.shape[2]
+    boxes = [partition_box(find_people(one, size), size) for one in maps.cpu().numpy()]
+    return maps.new_tensor(np.array(boxes))

@@ -32,7 +32,7 @@ def plan_epoch(examples: Sequence[Example], recipe: Recipe, epoch: int) -> list[
     steps = []
     for step in random.permutation(shown.reshape(-1, per_step)):
         typical = step[np.argsort(sizes[step, 0] / sizes[step, 1])[per_step // 2]]
-        scale = random.uniform(*VIEW_SCALES)
+        scale = random.uniform(*VIEW_SCALES) if recipe.reframe else 1
         width, height = recipe.architecture.view_size(examples[typical].size, scale)
         seeds = random.integers(2**31, size=per_step)
         steps.append(

@@ -1,10 +1,11 @@
-"""How to train. The defaults are the recipe of the shipped model."""
+"""How to train. The presets start from these defaults."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from wellframed.models.architecture import Architecture
+from wellframed.models.lookup import OWN_PEOPLE
 from wellframed.settings import Settings
 
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -26,22 +27,32 @@ class LossWeights(Settings):
 
 
 class Recipe(Settings):
+    start_from: str | None = None
+    """`default` or a model's folder, whose weights and architecture to start from."""
     architecture: Architecture = Architecture()
     pretrained: bool = True
-    """Start the trunk from its ImageNet weights, fetched from Hugging Face."""
+    """Start a new trunk from its ImageNet weights, fetched from Hugging Face."""
+    tune: Literal["scorer", "late_trunk", "whole_trunk"] = "late_trunk"
+    """What learns beside the scorer. The people and subject heads learn when the trunk does."""
+    people: str = OWN_PEOPLE
+    """Where the main person comes from: `model`, `labels`, or a Hugging Face object detector."""
+    heatmap_target: Literal["ratings", "saliency"] = "ratings"
+    """Teach the content heatmap the pseudo ground truth, or the GBVS map."""
     epochs: int = Field(default=10, ge=1)
-    repeats: dict[str, Annotated[int, Field(ge=1)]] = Field(
-        default={"gaicd": 2, "coco": 2, "ecssd": 2}
-    )
+    repeats: dict[str, Annotated[int, Field(ge=1)]] = Field(default_factory=dict)
     """How often an epoch shows each photo of a data set; once if it is not named."""
     batch_size: int = Field(default=12, ge=1)
     """Photos in one step of one worker."""
     crops_per_photo: int = Field(default=90, ge=4)
     """A photo with more labelled crops shows a random choice of them."""
+    reframe: bool = True
+    """Vary the scale and the rim of photos with crop labels, if the trunk learns."""
     learning_rate: float = Field(default=1.5e-3, gt=0)
-    """Of the new layers, at the top of the schedule."""
-    trunk_learning_rate: Weight = 3e-4
-    """Of the trunk's layers past stride 8. 0 freezes the whole trunk."""
+    """Of the layers after the trunk, at the top of the cosine schedule."""
+    trunk_learning_rate: float = Field(default=3e-4, gt=0)
+    warm_up: float = Field(default=0.04, gt=0, le=1)
+    """The share of the steps over which the rates rise."""
+    optimiser: Literal["adamw", "adam"] = "adamw"
     weight_decay: Weight = 0.05
     averaging: float = Field(default=0.1, ge=0, le=1)
     """The weights that are kept are a running average over this share of the steps."""
@@ -54,3 +65,23 @@ class Recipe(Settings):
     """`auto` takes GPUs if the cluster has one for each worker."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """`auto` is bfloat16 on GPUs. On a CPU with AVX512-BF16 or AMX, bfloat16 is faster too."""
+
+    @property
+    def frozen(self) -> bool:
+        return self.tune == "scorer"
+
+    @property
+    def teaches_finder(self) -> bool:
+        return self.architecture.has_finder and not self.frozen
+
+    def uses_bfloat16(self, device: str) -> bool:
+        return device == "cuda" if self.precision == "auto" else self.precision == "bfloat16"
+
+    @model_validator(mode="after")
+    def _finder_is_taught(self) -> Self:
+        if self.frozen and self.architecture.has_finder and self.start_from is None:
+            raise ValueError(
+                "new people and subject heads would learn nothing under tune = 'scorer': "
+                "set start_from, or architecture.has_finder = false"
+            )
+        return self

@@ -1,0 +1,113 @@
+"""The paper's Tables 1 and 2 on GAICD, with frozen trunks so that they fit a small machine.
+
+    python benchmarks/ablations.py GAICD WORK [--table 1|2]
+
+It runs the loop and stages of `wellframed train` in this process, which spares each of the many
+short runs the start of Ray and an export. WORK keeps the features and each finished run, so the
+command can be stopped and started again. Epochs are chosen on validation photos; the test photos
+are scored once, after that.
+"""
+
+import argparse
+import copy
+import json
+import statistics
+from pathlib import Path
+
+import torch
+
+from wellframed.config import merge
+from wellframed.evaluation.heatmaps import HeatmapJudge
+from wellframed.evaluation.measure import measure_photo
+from wellframed.evaluation.report import summarise
+from wellframed.labels import read_examples
+from wellframed.labels.people_source import people_source
+from wellframed.models.learned import LearnedModel
+from wellframed.network.runner import RememberingRunner
+from wellframed.storage import open_store
+from wellframed.training.cache import Cache
+from wellframed.training.epochs import Epochs
+from wellframed.training.prepare import Preparer
+from wellframed.training.presets import PLAIN_SCORER, load_recipe
+from wellframed.training.setup import Setup
+
+FROZEN = {"tune": "scorer", "people": "labels", "batch_size": 4, "averaging": 0.2}
+# A preset, the changes to it, and the seeds of each row.
+TABLES = {
+    1: (
+        "light",
+        {
+            "architecture": {"has_finder": False, "scorer": PLAIN_SCORER | {"roi_bins": 8}},
+            "repeats": {"gaicd": 1},
+            "epochs": 10,
+            "crops_per_photo": 48,
+        },
+        {row: (0, 1, 2) if row in (1, 2, 7, 12) else (0,) for row in range(1, 13)},
+    ),
+    2: (
+        "paper",
+        {"epochs": 8, "crops_per_photo": 16, "learning_rate": 3e-4},
+        {1: (0,), 12: (0,)},
+    ),
+}
+SHOWN = [f"{name}{share}" for share in ("_human", "") for name in ("srcc", "acc5", "acc10")]
+
+
+def train_and_test(setup, examples, seen):
+    feed = Preparer(setup, "cpu").lessons().feed
+    epochs, best = Epochs(setup, torch.device("cpu"), seen=seen), None
+    network = epochs.learner.averaged
+    while not epochs.finished:
+        epoch = epochs.advance(feed)
+        if best is None or epoch["merit"] > best["merit"]:
+            best, weights = epoch, copy.deepcopy(network.state_dict())
+    network.load_state_dict(weights)
+
+    people = people_source("labels", examples).load(None, None)
+    runner, architecture = RememberingRunner(network, "cpu", seen), setup.recipe.architecture
+    model = LearnedModel(runner, architecture, epochs.model.lender, people)
+    judge = HeatmapJudge(examples if setup.recipe.heatmap_target == "ratings" else [])
+    cases = []
+    for example in (one for one in examples if one.split == "test"):
+        view = example.view(architecture.view_size)
+        cases.append(measure_photo(model, view, example) | judge.measure(model, view, example))
+    figures = {name: vars(figure) for name, figure in summarise(cases).items()}
+    return {"kept": best["epoch"], "history": epochs.history, "test": figures}
+
+
+def cell(results, name):
+    values = [result["test"][name]["value"] for result in results]
+    scale, digits = (1, 3) if name.startswith("srcc") else (100, 1)
+    spread = f" ± {scale * statistics.stdev(values):.{digits}f}" if len(values) > 1 else ""
+    return f"{scale * statistics.mean(values):.{digits}f}{spread}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("gaicd")
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--table", type=int, choices=TABLES, default=1)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--precision", choices=("float32", "bfloat16"), default="float32")
+    arguments = parser.parse_args()
+    torch.set_num_threads(arguments.threads)
+    preset, changes, seeds_of = TABLES[arguments.table]
+    machine = {"threads": arguments.threads, "precision": arguments.precision}
+    changes = merge(FROZEN | machine, changes)
+    examples, seen = read_examples([arguments.gaicd]), {}
+    cache = Cache(open_store(arguments.work / "cache"))
+    print(f"| Row | {' | '.join(SHOWN)} |\n|---{'|---' * len(SHOWN)}|")
+    for row, seeds in seeds_of.items():
+        results = []
+        for seed in seeds:
+            file = arguments.work / f"table{arguments.table}-row{row}-seed{seed}.json"
+            if not file.exists():
+                recipe, _ = load_recipe(preset, None, changes | {"seed": seed}, row)
+                setup = Setup.of(recipe, None, cache, examples)
+                file.write_text(json.dumps(train_and_test(setup, examples, seen), indent=1))
+            results.append(json.loads(file.read_bytes()))
+        print(f"| {row} | {' | '.join(cell(results, name) for name in SHOWN)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+"""The candidate sets of the paper's protocol, which knows no head rules."""
+
+import itertools
+
+import numpy as np
+
+from wellframed.boxes import Floats, Size, frame
+from wellframed.candidates.heads import Hold
+from wellframed.candidates.windows import aspects_for, windows_holding
+
+BINS = 12
+
+
+def grid_anchors(size: Size) -> Floats:
+    """Zeng et al. 2019: corners at the centres of the outer bins of a 12x12 grid."""
+    near, far = range(4), range(BINS - 4, BINS)
+    bins = np.array(list(itertools.product(near, near, far, far)))
+    columns, rows = (bins[:, 2:] - bins[:, :2]).T
+    width, height = columns * size[0], rows * size[1]
+    usable = (2 * columns * rows >= BINS**2) & (width < 2 * height) & (height < 2 * width)
+    anchors: Floats = (bins[usable] + 0.5) / BINS * frame(size)
+    return anchors
+
+
+def dense_windows(size: Size, aspect: float | None) -> Floats:
+    """Every zoom and place of the job's own grid; with no ratio, of seven shapes."""
+    aspects = aspects_for(size, aspect)
+    nothing = Hold(np.zeros(0, bool))
+    return np.vstack([windows_holding(nothing, np.zeros((0, 4)), size, one, 0) for one in aspects])

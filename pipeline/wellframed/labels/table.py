@@ -1,0 +1,80 @@
+"""Users' own labels: a CSV or Parquet table with one row for each scored or best crop."""
+
+import os
+import posixpath
+from collections import defaultdict
+from dataclasses import replace
+from typing import cast, get_args
+
+import numpy as np
+
+from wellframed.boxes import Floats
+from wellframed.errors import WellframedError
+from wellframed.labels.example import Example, Split
+from wellframed.labels.folder import checked, checked_rating, in_threads
+from wellframed.sources.numbers import CORNERS, boxes_in, numbers_in
+from wellframed.sources.tables import Rows, read_table
+from wellframed.storage import open_parent
+
+PERSON = tuple(f"person_{corner}" for corner in CORNERS)
+
+
+def read_crop_table(address: str) -> list[Example]:
+    rows = read_table(address, ["photo", *CORNERS], ["score", "split", *PERSON])
+    crops, people = boxes_in(rows), boxes_in(rows, PERSON, required=False)
+    scores = numbers_in(rows, "score")
+    has_splits = "split" in rows.table.column_names
+    splits = rows.table["split"].to_pylist() if has_splits else [None] * len(crops)
+    home = open_parent(address)[0].address
+    rows_of = defaultdict(list)
+    for row, photo in enumerate(rows.table["photo"].to_pylist()):
+        if not photo:
+            raise WellframedError(f"{rows.where(row)}: the photo is empty")
+        rows_of[_locate(str(photo), home)].append(row)
+
+    def read(photo: str) -> Example:
+        own = np.array(rows_of[photo])
+        split = _one_split(rows, {row: splits[row] for row in own.tolist() if splits[row]})
+        try:
+            example = Example.of_photo("table", photo, split)
+        except WellframedError as error:
+            raise WellframedError(f"{rows.where(int(own[0]))}: {error}") from error
+
+        def inside(boxes: Floats, chosen: np.ndarray) -> Floats:
+            return checked(boxes[chosen], example.size, lambda at: rows.where(int(chosen[at])))
+
+        rated, best = own[~np.isnan(scores[own])], own[np.isnan(scores[own])]
+        if len(rated) and len(best):
+            place = rows.where(int(best[0]))
+            raise WellframedError(f"{place}: no score, though this photo's other rows have one")
+        persons = inside(people, own[~np.isnan(people[own, 0])])
+        return replace(
+            example,
+            rated_crops=inside(crops, rated),
+            ratings=np.array([checked_rating(scores[at], rows.where(at)) for at in rated.tolist()]),
+            best_crops=inside(crops, best),
+            main_person=persons[0] if len(persons) else None,
+        )
+
+    return in_threads(read, sorted(rows_of))
+
+
+def _locate(photo: str, home: str) -> str:
+    """One spelling for each photo, or its rows could fall into two shares."""
+    if "://" in photo:
+        return photo
+    if "://" in home and not photo.startswith("/"):
+        return f"{home}/{posixpath.normpath(photo)}"
+    return os.path.normpath(posixpath.join(home, photo))
+
+
+def _one_split(rows: Rows, cells: dict[int, object]) -> Split | None:
+    split = None
+    for row, cell in cells.items():
+        name = str(cell).lower()
+        if name not in get_args(Split):
+            raise WellframedError(f"{rows.where(row)}: split must be train, validation or test")
+        if split not in (None, name):
+            raise WellframedError(f"{rows.where(row)}: this photo is in the {split} share above")
+        split = name
+    return cast(Split | None, split)

@@ -1,0 +1,70 @@
+"""People from a Hugging Face object detector, such as facebook/detr-resnet-50."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from wellframed.boxes import to_box
+from wellframed.errors import WellframedError
+from wellframed.models.folder import require_extra
+from wellframed.models.people import Body, BodyFinder, importance
+from wellframed.records import View
+
+DETECTED = 0.7
+
+
+@dataclass(frozen=True)
+class Detector:
+    """A `PeopleSource`. Each worker loads it by name, from the hub or a folder that all share."""
+
+    name: str
+
+    @property
+    def identity(self) -> str:
+        return f"detector-{hashlib.sha256(self.name.encode()).hexdigest()[:12]}"
+
+    def load(self, device: str | None, threads: int | None) -> BodyFinder:
+        import torch
+        import transformers
+
+        if threads:
+            torch.set_num_threads(threads)
+        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        detect: Any = transformers.pipeline(
+            "object-detection",
+            self.name,
+            device=device or "cpu",
+            model_kwargs={"use_safetensors": True},  # never a pickle
+        )
+
+        def find(view: View) -> list[Body]:
+            scale = np.tile(np.divide(view.size, view.pixels.shape[1::-1]), 2)
+            bodies = []
+            for found in detect(Image.fromarray(view.pixels), threshold=DETECTED):
+                if found["label"].lower() == "person":
+                    box = [found["box"][edge] for edge in ("xmin", "ymin", "xmax", "ymax")]
+                    bodies.append(Body(to_box(scale * box, view.size), found["score"]))
+            return sorted(
+                bodies, key=lambda one: -importance(one.box, one.box, one.confidence, view.size)
+            )
+
+        return find
+
+
+def find_detector(name: str) -> Detector:
+    """Fails at once, not in a worker, if there is no such detector or it knows no people."""
+    require_extra("a people detector", "torch", "transformers")
+    from transformers import AutoConfig
+
+    try:
+        labels = AutoConfig.from_pretrained(name).id2label or {}
+    except (OSError, ValueError) as error:
+        cause = str(error).splitlines()[0]
+        raise WellframedError(f"people: cannot load the detector {name!r}: {cause}") from error
+    if "person" not in {str(label).lower() for label in labels.values()}:
+        raise WellframedError(f"people: {name!r} has no class named person")
+    return Detector(name)

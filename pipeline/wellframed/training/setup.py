@@ -1,0 +1,46 @@
+"""What every stage and worker of one training run is told."""
+
+from dataclasses import dataclass
+
+import torch
+
+from wellframed.labels.example import Example
+from wellframed.labels.heatmap import mean_rating
+from wellframed.labels.people_source import people_source
+from wellframed.models.folder import ModelFolder
+from wellframed.models.people import PeopleSource
+from wellframed.network.whole import Network
+from wellframed.training.cache import Cache
+from wellframed.training.recipe import Recipe
+
+MOST_VALIDATED = 1000  # photos in each epoch's validation
+
+
+@dataclass(frozen=True)
+class Setup:
+    recipe: Recipe
+    start: ModelFolder | None
+    cache: Cache
+    train: list[Example]
+    validation: list[Example]
+    people: PeopleSource | None
+    rating_bar: float
+
+    @classmethod
+    def of(
+        cls, recipe: Recipe, start: ModelFolder | None, cache: Cache, examples: list[Example]
+    ) -> "Setup":
+        """Test photos go no further than here."""
+        useful = [one for one in examples if one.has_crops or recipe.teaches_finder]
+        train = [one for one in useful if one.split == "train"]
+        validation = [one for one in useful if one.split == "validation"]
+        validation = validation[:: -(-len(validation) // MOST_VALIDATED) or 1]
+        people = people_source(recipe.people, train + validation)
+        return cls(recipe, start, cache, train, validation, people, mean_rating(train))
+
+    def first_network(self) -> Network:
+        """The same in every process."""
+        torch.manual_seed(self.recipe.seed)
+        if self.start is not None:
+            return self.start.network()
+        return Network(self.recipe.architecture, self.recipe.pretrained)

@@ -1,0 +1,29 @@
+"""Training in the test's own process, on a tiny trunk."""
+
+from wellframed.config import merge
+from wellframed.labels import read_examples
+from wellframed.storage import open_store
+from wellframed.training.cache import Cache
+from wellframed.training.prepare import Preparer
+from wellframed.training.presets import load_recipe
+from wellframed.training.setup import Setup
+
+TINY = {
+    "pretrained": False,
+    "architecture": {
+        "trunk": "test_efficientnet",
+        "view_side": 80,
+        "decoder_channels": 8,
+        "scorer": {"dropout": 0, "heatmap_side": 8, "hidden": 16},
+    },
+    "crops_per_photo": 40,
+}
+
+
+def tiny_setup(data, cache, preset, ablation=None, **changes):
+    recipe, start = load_recipe(preset, None, merge(TINY, changes), ablation)
+    return Setup.of(recipe, start, Cache(open_store(cache)), read_examples([data]))
+
+
+def feed_of(setup):
+    return Preparer(setup, "cpu").lessons().feed

@@ -10,6 +10,7 @@ from wellframed.errors import WellframedError
 
 COMMANDS = {
     "crop": "crop a folder or bucket of photos",
+    "manifests": "list a catalogue's manifests, or roll back to one",
     "train": "train a model",
     "evaluate": "measure a model on labelled photos",
 }

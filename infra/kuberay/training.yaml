@@ -5,7 +5,7 @@ metadata:
   name: wellframed-training
 spec:
   entrypoint: >-
-    python /opt/wellframed/jobs/train_cropper.py /data/sets --out /data/models/mine
+    python /opt/wellframed/jobs/train_cropper.py /data/crops.parquet --out /data/models/mine
     --device gpu --workers 2
   shutdownAfterJobFinishes: true
   rayClusterSpec:

@@ -100,6 +100,13 @@ def test_finished_work_is_not_done_again(anywhere):
     assert set(anywhere.files()) == anywhere.named_files()
 
 
+def test_first_run_killed_just_before_its_pointer(anywhere):
+    anywhere.fill(2)
+    with dying(anywhere.dest, lambda what: what == "current.json"), pytest.raises(Killed):
+        anywhere.run(renditions=SIZES)
+    assert anywhere.run(renditions=SIZES).unchanged == 2 and len(anywhere.rows()) == 4
+
+
 def test_stopped_run_with_a_wrong_option_leaves_no_trace(catalogue):
     catalogue.fill(6)
     catalogue.run(renditions=SIZES, keep_days=0)

@@ -225,6 +225,25 @@ def test_error_share_decides_the_verdict(catalogue):
     assert not catalogue.run(max_error_share=0.25).too_many_errors
 
 
+def test_a_bad_night_is_noticed_in_a_large_catalogue(catalogue):
+    catalogue.fill(12)
+    catalogue.run(renditions={"a": SIZES["a"]}, max_error_share=0.5)
+    for number in range(11):
+        catalogue.source.write(f"bad{number}.jpg", b"<html>")
+    assert catalogue.run().too_many_errors
+    assert not catalogue.run(retry_errors=True).too_many_errors
+
+
+def test_lost_pointer_is_not_taken_for_a_new_dest(catalogue):
+    catalogue.fill(1)
+    manifest = catalogue.run(renditions=SIZES).manifest
+    catalogue.dest.delete(["current.json"])
+    with pytest.raises(WellframedError, match=f"copy .*{manifest}/manifest.json"):
+        catalogue.run(never)
+    catalogue.dest.write("current.json", catalogue.dest.read(f"manifests/{manifest}/manifest.json"))
+    assert catalogue.run(never).unchanged == 1
+
+
 def test_dry_run_counts_and_writes_nothing(catalogue):
     catalogue.fill(6)
     assert catalogue.run(never, dry_run=True).plan.new == 6
@@ -270,6 +289,14 @@ def test_list_brings_its_ids_and_versions(catalogue, tmp_path):
     assert {row["id"] for row in catalogue.rows().values()} == {"008", "=1+1"}
     catalogue.source.write("two.jpg", jpeg())
     assert run("008;one.jpg;1", "=1+1;two.jpg;2").cropped == 1
+
+
+def test_list_of_paths_alone_and_its_remembered_column(catalogue):
+    catalogue.fill(2)
+    catalogue.source.write("list.csv", b"file\n0000.jpg\n0001.jpg\n")
+    listed = catalogue.source.locate("list.csv")
+    catalogue.run(address=listed, renditions=SIZES, columns={"path": "file"})
+    assert not catalogue.run(never, listed).published
 
 
 def test_one_photo_as_source(catalogue):

@@ -56,9 +56,12 @@ def resolve(named: CropSettings, choices: Choices, source: str, before: Recipe |
     standing = {spec.identity}
     if before is not None and not choices.decide_again and _is_same_model(settings, spec, before):
         standing.update(before.standing_models)
+    remembered = settings.model_dump(mode="json", exclude=_NOT_REMEMBERED)
+    # A list must have the columns that were named, but not those that are only defaults.
+    remembered["columns"] = settings.columns.model_dump(exclude_unset=True)
     recipe = Recipe(
         source=source,
-        settings=settings.model_dump(mode="json", exclude=_NOT_REMEMBERED),
+        settings=remembered,
         model=spec.identity,
         standing_models=sorted(standing),
         generation=(before.generation if before else 0) + choices.render_again,
@@ -109,7 +112,9 @@ def _is_same_model(settings: CropSettings, spec: ModelSpec, before: Recipe) -> b
 def _hold_rollback(settings: CropSettings, recipe: Recipe, before: Recipe) -> Resolved:
     """The schedule still names what was rolled back, so keep to what was restored."""
     restored = {name: before.settings[name] for name in ("renditions", "stable_names", "model")}
-    settings = load_settings(CropSettings, overrides=settings.model_dump() | restored)
+    settings = load_settings(
+        CropSettings, overrides=settings.model_dump(exclude_unset=True) | restored
+    )
     spec = _find_model(settings.model, is_named=False)
     held = {
         "settings": recipe.settings | restored,

@@ -15,24 +15,32 @@ from contextlib import (
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
-from typing import Never, Protocol
+from typing import Any, Never, Protocol
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from tqdm import tqdm
 
 from wellframed.catalog.cleanup import SUMMARIES, clean_up
-from wellframed.catalog.journal import Journal
+from wellframed.catalog.journal import JOURNAL_PATTERN, JOURNALS, Journal
 from wellframed.catalog.lease import Lease
 from wellframed.catalog.plan import Plan, PlanCounts, make_plan
 from wellframed.catalog.publish import Draft
 from wellframed.catalog.recipe import Choices, resolve
 from wellframed.catalog.rows import among, latest, look_up, replace
-from wellframed.catalog.spans import Listing, PartReader, spans_over
+from wellframed.catalog.spans import Listing, PartReader, list_paths, spans_over
 from wellframed.catalog.summary import Summary
 from wellframed.cluster import cluster_address, ray_session
 from wellframed.errors import WellframedError
-from wellframed.manifest.record import Recipe, Record, new_id, read_current
+from wellframed.manifest.record import (
+    ID_PATTERN,
+    MANIFESTS,
+    POINTER,
+    Recipe,
+    Record,
+    new_id,
+    read_current,
+)
 from wellframed.manifest.schema import SCHEMA
 from wellframed.settings import CropSettings
 from wellframed.sources import ListingCounts, open_source
@@ -84,6 +92,8 @@ def crop_catalog(
 
     with nullcontext() if choices.dry_run else Lease(dest, run) as lease:
         before, tag = read_current(dest)
+        if before is None:
+            _refuse_lost_pointer(dest)
         remembered = before.recipe if before else None
         settings, spec, recipe, note = resolve(named, choices, address, remembered)
         job = Job(run, open_source(source_address, settings, dest), dest, spec, settings, recipe)
@@ -107,7 +117,7 @@ def crop_catalog(
 
         summary.manifest, summary.published = current.id, current is not before
         summary.catalogue_photos, summary.catalogue_errors = current.photos, current.errors
-        summary.too_many_errors = current.errors > settings.max_error_share * current.photos
+        summary.judge(settings.max_error_share)
         summary.seconds = time.monotonic() - began
         dest.write(f"{SUMMARIES}/{run}.json", json.dumps(asdict(summary), indent=2).encode())
     return summary
@@ -118,6 +128,16 @@ def _refuse_job_folder(dest: Store) -> None:
         raise WellframedError(
             "DEST lies in Ray's passing copy of the working folder, and would be lost with it: "
             "give an absolute path or s3://"
+        )
+
+
+def _refuse_lost_pointer(dest: Store) -> None:
+    """Starting afresh would forget the sizes, and every thumbnail that a takedown has to find."""
+    records = list_paths(dest, MANIFESTS, rf"{ID_PATTERN}/manifest\.json")
+    # A first run that was killed just before it wrote the pointer has left its journal.
+    if records and not list_paths(dest, JOURNALS, JOURNAL_PATTERN):
+        raise WellframedError(
+            f"{dest.locate(POINTER)} is missing: copy {dest.locate(records[-1])} to it"
         )
 
 
@@ -189,10 +209,8 @@ def _work(plan: Plan, start: Start, journal: Journal, lease: Lease, summary: Sum
 
 def _progress_bar(total: int) -> "tqdm[Never]":
     """In a job's log it is redrawn seldom, and a short run shows none."""
-    pause = 0.1 if sys.stderr.isatty() else 30
-    return tqdm(
-        total=total, unit="photo", leave=False, mininterval=pause, delay=pause, maxinterval=60
-    )
+    seldom: dict[str, Any] = {"delay": 30, "mininterval": 30, "maxinterval": 60}
+    return tqdm(total=total, unit="photo", leave=False, **({} if sys.stderr.isatty() else seldom))
 
 
 def _differs(counts: PlanCounts, recipe: Recipe, before: Recipe) -> bool:

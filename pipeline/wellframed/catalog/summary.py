@@ -10,6 +10,7 @@ from wellframed.stages.task import Outcome
 from wellframed.storage.base import printable
 
 _EXAMPLES = 3
+_FEW_FAILURES = 10  # on a slow night, a bad upload or two is a large share, but no alarm
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Summary:
     cropped: int = 0
     same_bytes: int = 0
     failed: int = 0
+    newly_failed: int = 0  # of `failed`, those that did not fail the same way last time
     removed: int = 0
     skipped: int = 0
     unsupported: int = 0
@@ -52,11 +54,19 @@ class Summary:
         self.cropped += len(outcomes[Outcome.CROPPED])
         self.same_bytes += len(outcomes[Outcome.SAME_BYTES])
         self.failed += len(outcomes[Outcome.FAILED])
+        self.newly_failed += pc.sum(outcomes[Outcome.FAILED]["changed"], min_count=0).as_py()
         self.thumbnails_written += pc.sum(results["rendered"]).as_py()
         for row in (
             outcomes[Outcome.FAILED].slice(0, _EXAMPLES - len(self.first_errors)).to_pylist()
         ):
             self.first_errors[row["key"]] = row["error"]
+
+    def judge(self, max_error_share: float) -> None:
+        """One night's failures count apart, as a large catalogue would hide them for weeks."""
+        self.too_many_errors = (
+            self.catalogue_errors > max_error_share * self.catalogue_photos
+            or self.newly_failed > max(max_error_share * self.plan.to_do, _FEW_FAILURES)
+        )
 
     def text(self) -> str:
         ignored = _counts(skipped=self.skipped, unsupported=self.unsupported)
@@ -90,12 +100,13 @@ class Summary:
             lines.append(f"Thumbnails: {self.dest}/thumbnails ({self.thumbnails_written:,} new)")
         state = "" if self.published else " (unchanged)"
         lines.append(f"Manifest: {self.dest}/manifests/{self.manifest}{state}")
-        if self.too_many_errors or self.catalogue_errors > self.failed:
-            verdict = ", which is over max_error_share" if self.too_many_errors else ""
+        if self.catalogue_errors > self.failed:
             lines.append(
                 f"{self.catalogue_errors:,} of the catalogue's {self.catalogue_photos:,} photos "
-                f"have an error{verdict}."
+                "have an error."
             )
+        if self.too_many_errors:
+            lines.append("The share of errors is over max_error_share, so the exit status is 1.")
         return lines
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -140,8 +140,8 @@ def _new_row(task: Task, job: Job, name: str) -> Row:
         "flags": [str(flag) for flag in crop.flags],
         "thumbnail_width": job.settings.renditions[name].width,
         "thumbnail_height": job.settings.renditions[name].height,
-        "people": [asdict(person) for person in decision.people],
-        "subjects": [asdict(subject) for subject in decision.subjects],
+        "people": [vars(person) for person in decision.people],
+        "subjects": [vars(subject) for subject in decision.subjects],
         "checksum": task.checksum,
         "model": job.recipe.model,
         "settings": job.identities[name],

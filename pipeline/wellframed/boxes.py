@@ -90,7 +90,8 @@ def cover(start: Floats, end: Floats, cells: int) -> Floats:
     """How much of each cell lies between start and end, in shares: [N] -> [N, cells]."""
     edges = np.arange(cells)
     inside = np.minimum(end[:, None] * cells, edges + 1)
-    return np.maximum(inside - np.maximum(start[:, None] * cells, edges), 0)
+    covered: Floats = np.maximum(inside - np.maximum(start[:, None] * cells, edges), 0)
+    return covered
 
 
 def mass_share(density: Floats, windows: Floats) -> Floats:

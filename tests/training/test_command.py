@@ -60,6 +60,8 @@ def test_two_workers_outlive_a_killed_worker_and_a_killed_driver(tmp_path, bucke
         family = driver.children(recursive=True)
         workers = [one for one in family if one.name().startswith("ray::RayTrainW")]
         assert len(workers) == 2
+        listening = [s.laddr.ip for one in workers for s in one.net_connections() if not s.raddr]
+        assert all(ip.endswith("127.0.0.1") for ip in listening), listening
         workers[1].kill()
         wait_for(driver, "Epoch 3/6")
     assert out.stat("settings.json") is None

@@ -45,7 +45,7 @@ def test_the_people_target_decodes_to_its_labels_and_ignores_the_unknown():
 
 def test_a_plan_is_seeded_shows_every_photo_and_has_only_full_steps():
     examples = [Example("gaicd", None, (100 + 9 * index, 150), "train") for index in range(11)]
-    recipe = Recipe(batch_size=3, workers=2)
+    recipe = Recipe(batch_size=3, workers=2, repeats={"gaicd": 2})
     steps = plan_epoch(examples, recipe, 0)
     assert steps == plan_epoch(examples, recipe, 0) != plan_epoch(examples, recipe, 1)
     assert [len(step) for step in steps] == [6] * 4

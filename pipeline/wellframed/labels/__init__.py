@@ -1,8 +1,8 @@
 """Labelled photos for training and evaluation."""
 
-import os
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from wellframed.errors import WellframedError
 from wellframed.labels import coco, cpc, ecssd, fcdb, flms, gaicd
@@ -23,10 +23,10 @@ LAYOUTS: dict[str, tuple[str, Callable[[Folder], list[Example]]]] = {
 }
 
 
-def read_examples(addresses: Sequence[str | os.PathLike[str]]) -> list[Example]:
+def read_examples(addresses: Sequence[str | Path]) -> list[Example]:
     """Each address is a table of crops, a data set's folder, or the folder above some."""
     examples: list[Example] = []
-    for address in map(os.fspath, addresses):
+    for address in map(str, addresses):
         is_table = address.lower().endswith((".csv", ".tsv", *PARQUET_SUFFIXES))
         found = read_crop_table(address) if is_table else _read_data_sets(address)
         if not found:

@@ -109,4 +109,5 @@ def model_around(
 ) -> LearnedModel:
     """A network without people and subject heads borrows the default model's."""
     lender = None if architecture.has_finder else ModelFolder.read().runner(device, threads)
-    return LearnedModel(runner, architecture, lender, people and people.load(device, threads))
+    find_bodies = None if people is None else people.load(device, threads)
+    return LearnedModel(runner, architecture, lender, find_bodies)

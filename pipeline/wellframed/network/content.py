@@ -73,5 +73,4 @@ class ContentEncoder(nn.Module):
         """[B, side, side], [B, N, 4] -> [B, N, features]"""
         masks = box_masks(boxes, self.side)
         pairs = torch.stack([heatmap[:, None].expand_as(masks), masks], 2)
-        encoded: Tensor = self.layers(pairs.flatten(0, 1))
-        return encoded.unflatten(0, (boxes.shape[0], -1))
+        return torch.unflatten(self.layers(pairs.flatten(0, 1)), 0, (boxes.shape[0], -1))

@@ -41,7 +41,7 @@ def _pool(maps: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
     channels, bins = maps.shape[1], rows.shape[2]
     strips = rows.flatten(1, 2) @ maps.transpose(1, 2).flatten(2)  # [B, N * bins, C * W]
     strips = strips.reshape(maps.shape[0], -1, bins * channels, maps.shape[3])
-    return (strips @ columns.transpose(2, 3)).unflatten(2, (bins, channels))
+    return torch.unflatten(strips @ columns.transpose(2, 3), 2, (bins, channels))
 
 
 def roi_align(maps: Tensor, boxes: Tensor, bins: int) -> Tensor:

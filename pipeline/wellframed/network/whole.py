@@ -1,11 +1,12 @@
 """One trunk, one pass: the finder and the scorer on the same maps."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import timm
 import torch
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from timm.models import FeatureInfo
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -28,7 +29,7 @@ class Trunk(nn.Module):
         self.body = timm.create_model(
             name, pretrained=pretrained, features_only=True, out_indices=(-3, -2, -1)
         )
-        self.stages: Any = self.body.feature_info
+        self.stages = cast(FeatureInfo, self.body.feature_info)
         self.channels: list[int] = self.stages.channels()
         for key, values in (("mean", IMAGENET_DEFAULT_MEAN), ("deviation", IMAGENET_DEFAULT_STD)):
             self.register_buffer(key, 255 * torch.tensor(values)[:, None, None], persistent=False)

@@ -16,6 +16,7 @@ from ray.train import CheckpointConfig, FailureConfig, RunConfig, ScalingConfig,
 from ray.train.torch import TorchTrainer
 from ray.util.queue import Queue
 
+from wellframed.cluster import cluster_address
 from wellframed.errors import WellframedError
 from wellframed.models.folder import CARD
 from wellframed.network.export import model_files
@@ -41,7 +42,7 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
     recipe = setup.recipe
     scaling = _scaling(recipe)
     say(f"Preparing {len(setup.train):,} training photos")
-    prepared = _prepare(setup, scaling.use_gpu)
+    prepared = _prepare(setup, bool(scaling.use_gpu))
 
     def show(history: list[Epoch]) -> None:
         say(_progress_line(history[-1], recipe))
@@ -50,7 +51,12 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
     with _progress_to(show) as progress:
         trainer = TorchTrainer(
             train_worker,
-            train_loop_config={"setup": setup, "prepared": prepared, "progress": progress},
+            train_loop_config={
+                "setup": setup,
+                "prepared": prepared,
+                "progress": progress,
+                "private": cluster_address() is None,
+            },
             scaling_config=scaling,
             run_config=RunConfig(
                 name=_run_name(setup),

@@ -80,7 +80,7 @@ class Learner:
         first = self.steps
         for lessons in batches:
             terms = self.objective(_stacked_by_shape(lessons, self.device))
-            self._step(sum(terms.values()))
+            self._step(torch.stack(list(terms.values())).sum())
             totals.update({name: term.item() for name, term in terms.items()})
         return {name: total / (self.steps - first) for name, total in totals.items()}
 
@@ -142,4 +142,4 @@ def _keep_single_precision(layer: nn.Module) -> None:
         with torch.autocast("cpu", enabled=False):
             return forward(maps.float()).to(maps.dtype)
 
-    layer.forward = run  # type: ignore[method-assign]
+    layer.forward = run

@@ -21,7 +21,7 @@ Batch = dict[str, Tensor]  # stacked lessons
 class Objective(nn.Module):
     def __init__(self, network: Network, recipe: Recipe, bfloat16: bool) -> None:
         super().__init__()
-        self.network, self.recipe, self.bfloat16 = network, recipe, bfloat16
+        self.network, self.recipe, self.mixed = network, recipe, bfloat16
 
     def forward(self, batches: list[Batch]) -> dict[str, Tensor]:
         """Each weighted loss, as a mean over all photos: so workers' means average to the whole."""
@@ -37,7 +37,7 @@ class Objective(nn.Module):
 
     def _terms(self, batch: Batch) -> dict[str, Tensor]:
         # Only the convolutions: box coordinates need more digits than bfloat16 has.
-        with torch.autocast(batch["crops"].device.type, torch.bfloat16, enabled=self.bfloat16):
+        with torch.autocast(batch["crops"].device.type, torch.bfloat16, enabled=self.mixed):
             if self.recipe.frozen:
                 names = sorted(name for name in batch if name.startswith(FEATURES))
                 sight = Sight([batch[name].float() for name in names], None)

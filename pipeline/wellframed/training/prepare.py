@@ -4,6 +4,7 @@ People and saliency come from the code that the catalogue job runs.
 """
 
 import functools
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -50,7 +51,7 @@ class Preparer:
     def _view_of(self, index: int) -> View:
         return self._setup.train[index].view(self._recipe.architecture.view_size)
 
-    def _person(self, index: int, seen: list[object]) -> Floats | None:
+    def _person(self, index: int, seen: Sequence[object]) -> Floats | None:
         source, example = self._setup.people, self._setup.train[index]
         if source is None and self._recipe.teaches_finder:
             return None
@@ -65,7 +66,7 @@ class Preparer:
         key = self._cache.keep("people", [*seen, (source or self._lender).identity], find)
         return self._cache.read(key)[0]
 
-    def _heatmap(self, index: int, seen: list[object]) -> str | None:
+    def _heatmap(self, index: int, seen: Sequence[object]) -> str | None:
         example, bar = self._setup.train[index], self._setup.rating_bar
         if not len(example.ratings):
             return None
@@ -80,7 +81,7 @@ class Preparer:
             lambda: [pseudo_heatmap(example, bar, TARGET_SIDE).astype(np.float32)],
         )
 
-    def _features(self, index: int, seen: list[object]) -> tuple[str, ...]:
+    def _features(self, index: int, seen: Sequence[object]) -> tuple[str, ...]:
         recipe, start = self._recipe, self._setup.start
         if not recipe.frozen:
             return ()

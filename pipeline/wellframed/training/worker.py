@@ -1,11 +1,15 @@
 """What each Ray Train worker runs."""
 
+import os
+import sys
 import tempfile
+import uuid
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import ray.train
+import ray.train.collective
 import ray.train.torch
 import torch
 
@@ -18,6 +22,8 @@ from wellframed.training.setup import Setup
 def train_worker(config: dict[str, Any]) -> None:
     setup: Setup = config["setup"]
     rank = ray.train.get_context().get_world_rank()
+    if config["private"]:
+        _regroup_on_loopback()
     torch.set_num_threads(setup.recipe.threads)
     # A batch without crop labels leaves the scorer unused.
     distribute = partial(
@@ -37,3 +43,15 @@ def train_worker(config: dict[str, Any]) -> None:
             epochs.save(Path(folder))
             ray.train.report({"merit": epoch["merit"]}, ray.train.Checkpoint.from_directory(folder))
         config["progress"].put(epochs.history)
+
+
+def _regroup_on_loopback() -> None:
+    """torch's meeting point listens on every interface. On one machine a file will do."""
+    group = torch.distributed
+    backend, rank, workers = group.get_backend(), group.get_rank(), group.get_world_size()
+    meeting = Path(tempfile.gettempdir()) / f"wellframed-{uuid.uuid4().hex}"
+    address = ray.train.collective.broadcast_from_rank_zero(f"file://{meeting}")
+    group.destroy_process_group()
+    loopback = "lo0" if sys.platform == "darwin" else "lo"
+    os.environ.update(GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback)
+    group.init_process_group(backend, address, world_size=workers, rank=rank)

@@ -2,14 +2,13 @@
 
 import os
 import signal
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from support import REPOSITORY, centre_model
-from support.catalogue import SIZES, Catalogue, jpeg
+from support.catalogue import SIZES, Catalogue, jpeg, pausing
 from support.centre_model import CentreSpec
 from support.processes import descendants
 from wellframed import Cropper
@@ -27,23 +26,6 @@ def one_ray():
         patch.setenv("PYTHONPATH", str(REPOSITORY / "tests"), prepend=os.pathsep)
         with ray_session(cpus=2, gpus=1):
             yield
-
-
-def after_first_block(action):
-    @contextmanager
-    def start(plan):
-        with on_ray(plan) as executor:
-            blocks = executor.results()
-
-            def results():
-                yield next(blocks)
-                action()
-                yield from blocks
-
-            executor.results = results
-            yield executor
-
-    return start
 
 
 def own_processes(name):
@@ -70,7 +52,7 @@ def test_layouts_agree_with_each_other_and_with_cropper(tmp_path):
             if (maps := Path(f"/proc/{pid}/maps")).exists():
                 libraries.append(maps.read_text())
 
-    summary = on_cpu.run(after_first_block(look_into_workers), device="cpu")
+    summary = on_cpu.run(pausing(look_into_workers, on_ray), device="cpu")
     assert (summary.device, summary.workers, summary.cropped, summary.failed) == ("cpu", 2, 24, 1)
     if Path("/proc/self/maps").exists():
         assert any("onnxruntime" in loaded for loaded in libraries)
@@ -117,7 +99,7 @@ def test_killed_actors_cost_only_time(models, tmp_path, dest_address):
         for pid in actors:
             os.kill(pid, signal.SIGKILL)
 
-    summary = catalogue.run(after_first_block(kill_actors), renditions=SIZES, device="cpu")
+    summary = catalogue.run(pausing(kill_actors, on_ray), renditions=SIZES, device="cpu")
     assert (summary.cropped, len(catalogue.rows())) == (60, 120)
     assert set(catalogue.files()) == catalogue.named_files()
 

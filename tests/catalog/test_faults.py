@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.catalogue import SIZES, Catalogue, in_this_process
+from support.catalogue import SIZES, Catalogue, pausing
 from support.proxy import FaultyProxy
 from wellframed.catalog import lease
 from wellframed.catalog.lease import Holder, OtherRun
@@ -44,23 +44,6 @@ def dying(store, should_die):
         for name in ("write", "swap", "delete"):
             patch.setattr(type(store), name, mortal(getattr(type(store), name)))
         yield
-
-
-def pausing(between_blocks):
-    @contextmanager
-    def start(plan):
-        with in_this_process(plan) as executor:
-            blocks = executor.results()
-
-            def results():
-                yield next(blocks)
-                between_blocks()
-                yield from blocks
-
-            executor.results = results
-            yield executor
-
-    return start
 
 
 def test_killed_before_any_change_to_dest(quick, tmp_path, dest_address):

@@ -54,6 +54,25 @@ def in_this_process(plan):
     yield SimpleNamespace(device="cpu", workers=1, results=results)
 
 
+def pausing(action, start=in_this_process):
+    """Like `start`, but it calls `action` once the first block is done."""
+
+    @contextmanager
+    def start_with_pause(plan):
+        with start(plan) as executor:
+            blocks = executor.results()
+
+            def results():
+                yield next(blocks)
+                action()
+                yield from blocks
+
+            executor.results = results
+            yield executor
+
+    return start_with_pause
+
+
 class Catalogue:
     def __init__(self, source, dest, start=in_this_process):
         self.source, self.dest, self.start = open_store(source), open_store(dest), start

@@ -10,6 +10,7 @@ are scored once, after that.
 
 import argparse
 import copy
+import hashlib
 import json
 import statistics
 from pathlib import Path
@@ -100,9 +101,10 @@ def main():
     for row, seeds in seeds_of.items():
         results = []
         for seed in seeds:
-            file = arguments.work / f"table{arguments.table}-row{row}-seed{seed}.json"
+            recipe, _ = load_recipe(preset, None, changes | {"seed": seed}, row)
+            digest = hashlib.sha256(recipe.model_dump_json().encode()).hexdigest()[:8]
+            file = arguments.work / f"table{arguments.table}-row{row}-seed{seed}-{digest}.json"
             if not file.exists():
-                recipe, _ = load_recipe(preset, None, changes | {"seed": seed}, row)
                 setup = Setup.of(recipe, None, cache, examples)
                 file.write_text(json.dumps(train_and_test(setup, examples, seen), indent=1))
             results.append(json.loads(file.read_bytes()))

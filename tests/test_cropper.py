@@ -78,7 +78,9 @@ def test_a_bad_aspect_is_refused(cropper, aspect):
         cropper.crop(ASTRONAUT, aspect)
 
 
-@pytest.mark.parametrize("boxes", [(0, 0, 9, 9), [(9, 9, 5, 20)], [(0, 0, 900, 9)], [(0, 0, 9)]])
+@pytest.mark.parametrize(
+    "boxes", [(0, 0, 9, 9), [(9, 9, 5, 20)], [(0, 0, 900, 9)], [(0, 0, 9)], [(0.1, 0.1, 0.9, 1)]]
+)
 def test_bad_boxes_are_refused(cropper, boxes):
     with pytest.raises(WellframedError, match="box"):
         cropper.score(ASTRONAUT, boxes)

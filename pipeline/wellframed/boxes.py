@@ -66,11 +66,15 @@ def misplaced(boxes: Floats, size: Size) -> tuple[int, str] | None:
     A pixel of slack forgives rounding; more means another photo's boxes or another convention.
     """
     inside = clip(boxes, size)
-    wrong = np.flatnonzero(~((np.abs(boxes - inside) <= 1).all(1) & (area(inside) > 0)))
+    in_shares = (boxes <= 1).all(1) & (boxes % 1 > 0).any(1)
+    wrong = np.flatnonzero(in_shares | ~((np.abs(boxes - inside) <= 1).all(1) & (area(inside) > 0)))
     if not len(wrong):
         return None
     corners = ", ".join(f"{value:g}" for value in boxes[wrong[0]])
-    return int(wrong[0]), f"box ({corners}) is empty or not inside the {size[0]}x{size[1]} photo"
+    fault = f"empty or not inside the {size[0]}x{size[1]} photo"
+    if in_shares[wrong[0]]:
+        fault = "in shares of the photo; give pixels"
+    return int(wrong[0]), f"box ({corners}) is {fault}"
 
 
 def to_box(corners: Floats, size: Size) -> Box:

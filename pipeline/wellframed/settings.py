@@ -106,6 +106,8 @@ class CropSettings(Settings):
     """The output sizes, by name."""
     model: str = Field(default="default", min_length=1)
     """`default`, `gbvs` or a trained model's folder."""
+    people: str = Field(default="model", min_length=1)
+    """Where people come from: `model`, a Hugging Face object detector, or a table of boxes."""
     device: Literal["auto", "cpu", "gpu"] = "auto"
     """Where the model runs; `auto` takes GPUs where the cluster has them and torch."""
     workers: int | None = Field(default=None, ge=1)

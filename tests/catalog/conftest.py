@@ -8,7 +8,7 @@ from support.centre_model import CentreSpec
 def models(monkeypatch):
     """The models by name. A test stands for an upgrade by replacing one."""
     specs = {"default": CentreSpec(), "gbvs": CentreSpec("corner-1", corner=True)}
-    monkeypatch.setattr("wellframed.catalog.recipe.find_model", specs.__getitem__)
+    monkeypatch.setattr("wellframed.catalog.recipe.find_model", lambda name, people: specs[name])
     return specs
 
 

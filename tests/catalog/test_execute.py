@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from support import REPOSITORY, centre_model
-from support.catalogue import SIZES, Catalogue, jpeg, pausing
+from support.catalogue import SIZES, Catalogue, in_this_process, jpeg, pausing
 from support.centre_model import CentreSpec
 from support.processes import descendants
 from wellframed import Cropper
@@ -66,6 +66,33 @@ def test_layouts_agree_with_each_other_and_with_cropper(tmp_path):
     on_gpu.assert_whole()
     overlaps = iou(boxes(on_cpu)[:-3], boxes(on_gpu)[:-3]).diagonal()
     assert np.mean(overlaps > 0.98) >= 0.95
+
+
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+def test_given_people_steer_crops_and_a_wrong_box_costs_one_photo(tmp_path, device):
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest", on_ray)
+    for key in ("left.jpg", "right.jpg", "wrong.jpg"):
+        catalogue.source.write(key, jpeg(900, 300))
+    table = tmp_path / "people.csv"
+    rows = "key,x1,y1,x2,y2\nleft.jpg,10,20,110,300\nright.jpg,790,20,890,300\nwrong.jpg,0,0,90,"
+    table.write_text(rows + "999")
+    summary = catalogue.run(renditions=SIZES, device=device, people=str(table))
+    assert (summary.cropped, summary.failed) == (2, 1)
+    left, right, wrong = (catalogue.rows()[f"{key}.jpg", "a"] for key in ("left", "right", "wrong"))
+    assert left["x1"] <= 10 and right["x2"] >= 890 and len(left["people"]) == 1
+    assert "not inside the 900x300 photo" in wrong["error"]
+    table.write_text(rows + "299")
+    summary = catalogue.run(in_this_process)
+    assert (summary.cropped, summary.failed) == (3, 0)
+
+
+def test_a_detector_finds_the_jobs_people(tmp_path):
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest", on_ray)
+    catalogue.source.write("a.jpg", (REPOSITORY / "samples" / "astronaut.jpg").read_bytes())
+    catalogue.run(renditions=SIZES, device="cpu", people="facebook/detr-resnet-50")
+    row = catalogue.rows()["a.jpg", "a"]
+    assert row["model"].endswith("+facebook/detr-resnet-50")
+    assert row["people"][0]["confidence"] > 0.95
 
 
 @pytest.mark.parametrize("device", ["cpu", "gpu"])

@@ -76,3 +76,9 @@ def test_a_wrong_row_is_refused_with_its_line(table, row, message):
     table.write_text(f"{HEADER}\na.png,0,0,50,50,2,train\n\n{row}\n")
     with pytest.raises(WellframedError, match=rf"crops\.csv, line 4: .*{message}"):
         read_examples([table])
+
+
+def test_ratings_under_another_name_are_not_taken_for_best_crops(table):
+    table.write_text(CLEAN.replace("score", "Rating"))
+    with pytest.raises(WellframedError, match="rename the column 'rating' to 'score'"):
+        read_examples([table])

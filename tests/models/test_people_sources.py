@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support import REPOSITORY
-from wellframed import Cropper, PhotoError, WellframedError
+from wellframed import Cropper, WellframedError
 from wellframed.boxes import iou
 from wellframed.models.lookup import find_model, find_people_source
 from wellframed.photos import Photo
@@ -28,7 +28,7 @@ def test_given_boxes_replace_the_models_people_where_a_photo_is_listed(tmp_path)
     assert given.crops[0].box.y1 <= 300 and given.crops[0].box.y2 >= 370
     assert decide("empty.jpg").people == ()
     assert list(decide("unlisted.jpg").people) == Cropper().people(ASTRONAUT)
-    with pytest.raises(PhotoError, match="not inside the 512x512 photo"):
+    with pytest.raises(WellframedError, match="not inside the 512x512 photo"):
         decide("big.jpg")
 
     table.write_text("\n".join(["key,x1,y1,x2,y2", *rows[:3]]))

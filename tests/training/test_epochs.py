@@ -41,7 +41,10 @@ def test_a_restored_run_goes_on_as_the_first_would(data, tmp_path):
 
 
 def test_no_test_photo_reaches_training(data, tmp_path):
+    test_photo, training_photo = data / "fcdb/data/5.jpg", data / "gaicd/images/train/1.jpg"
+    training_photo.write_bytes(test_photo.read_bytes())
     setup = tiny_setup(data, tmp_path / "cache", "light")
+    assert str(training_photo) not in {one.photo for one in setup.train}
     assert {one.split for one in setup.train} == {"train"}
     assert {one.split for one in setup.validation} == {"validation"}
 

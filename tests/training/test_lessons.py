@@ -24,7 +24,7 @@ def test_labels_move_with_the_pixels(seed):
     pixels = np.zeros((240, 320, 3), np.uint8)
     pixels[80:128, 140:180] = 255
     example = Example("made-up", None, SIZE, "train", people=PEOPLE)
-    framing = random_framing(example, (256, 192), np.random.default_rng(seed), True)
+    framing = random_framing(example, (256, 192), np.random.default_rng(seed), Recipe())
     ys, xs = np.nonzero(framing.show(Photo(pixels), (256, 192))[..., 0] > 127)
     expected = framing.shares(PEOPLE.heads)[0].clip(0, 1) * frame((256, 192))
     assert [xs.min(), ys.min(), xs.max() + 1, ys.max() + 1] == pytest.approx(expected, abs=1.1)

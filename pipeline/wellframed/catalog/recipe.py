@@ -1,5 +1,6 @@
 """This run's settings: what the user named, over what DEST remembers."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from wellframed.config import load_settings, merge
 from wellframed.errors import WellframedError
 from wellframed.manifest.record import Recipe
 from wellframed.models.base import ModelSpec
-from wellframed.models.lookup import find_model
+from wellframed.models.lookup import OWN_PEOPLE, find_model, find_people_source
 from wellframed.settings import CropSettings
 from wellframed.stages.job import digest
 
@@ -52,7 +53,7 @@ def resolve(named: CropSettings, choices: Choices, source: str, before: Recipe |
             "or add --new-source if the photos have moved"
         )
     settings = _over_remembered(named, choices.drop_sizes, before)
-    spec = _find_model(settings.model, "model" in named.model_fields_set)
+    spec = _find_model(settings, named.model_fields_set)
     standing = {spec.identity}
     if before is not None and not choices.decide_again and _is_same_model(settings, spec, before):
         standing.update(before.standing_models)
@@ -77,8 +78,11 @@ def _over_remembered(
 ) -> CropSettings:
     given = named.model_dump(exclude_unset=True)
     # A submitted job's folder is another each night, so there a relative path stays relative.
-    if named.model not in _PACKAGED_MODELS and cluster_address() is None:
-        given["model"] = str(Path(named.model).expanduser().absolute())
+    if cluster_address() is None:
+        for name, keywords in (("model", _PACKAGED_MODELS), ("people", (OWN_PEOPLE,))):
+            path = Path(getattr(named, name)).expanduser()
+            if getattr(named, name) not in keywords and path.exists():
+                given[name] = str(path.absolute())
     if clash := set(dropped) & set(given.get("renditions", ())):
         raise WellframedError(f"the size {min(clash)!r} is both named and dropped")
     values = merge(before.settings if before else {}, given)
@@ -94,28 +98,34 @@ def _over_remembered(
     return load_settings(CropSettings, overrides=values)
 
 
-def _find_model(name: str, is_named: bool) -> ModelSpec:
+def _find_model(settings: CropSettings, named: Collection[str] = ()) -> ModelSpec:
+    setting = "people"
     try:
-        return find_model(name)
+        people = find_people_source(settings.people)
+        setting = "model"
+        return find_model(settings.model, people)
     except WellframedError as error:
-        if is_named or name in _PACKAGED_MODELS:
+        if setting in named:
             raise
-        raise WellframedError(f"{error}; DEST remembers it, so name it with --model") from error
+        raise WellframedError(f"{error}; DEST remembers it, so name it with --{setting}") from error
 
 
 def _is_same_model(settings: CropSettings, spec: ModelSpec, before: Recipe) -> bool:
     """An upgrade changes a packaged model unasked, and that must move no live crop."""
     packaged = settings.model in _PACKAGED_MODELS and settings.model == before.settings["model"]
-    return packaged or spec.identity == before.model
+    same_people = spec.identity.partition("+")[2] == before.model.partition("+")[2]
+    return (packaged and same_people) or spec.identity == before.model
 
 
 def _hold_rollback(settings: CropSettings, recipe: Recipe, before: Recipe) -> Resolved:
     """The schedule still names what was rolled back, so keep to what was restored."""
-    restored = {name: before.settings[name] for name in ("renditions", "stable_names", "model")}
+    restored = {
+        name: before.settings[name] for name in ("renditions", "stable_names", "model", "people")
+    }
     settings = load_settings(
         CropSettings, overrides=settings.model_dump(exclude_unset=True) | restored
     )
-    spec = _find_model(settings.model, is_named=False)
+    spec = _find_model(settings)
     held = {
         "settings": recipe.settings | restored,
         "model": spec.identity,

@@ -30,7 +30,7 @@ from wellframed.catalog.recipe import Choices, resolve
 from wellframed.catalog.rows import among, latest, look_up, replace
 from wellframed.catalog.spans import Listing, PartReader, list_paths, spans_over
 from wellframed.catalog.summary import Summary
-from wellframed.cluster import cluster_address, ray_session
+from wellframed.cluster import cluster_address, ray_session, refuse_passing_folder
 from wellframed.errors import WellframedError
 from wellframed.manifest.record import (
     ID_PATTERN,
@@ -83,7 +83,7 @@ def crop_catalog(
     """`named` overrides what DEST remembers only in the fields that were set."""
     began, run, choices = time.monotonic(), new_id(), choices or Choices()
     dest = open_store(dest_address, named.dest)
-    _refuse_job_folder(dest)
+    refuse_passing_folder(dest, "DEST")
     address = open_source(source_address, named, dest).address
     if choices.dry_run:
         dest.check_reachable()
@@ -121,14 +121,6 @@ def crop_catalog(
         summary.seconds = time.monotonic() - began
         dest.write(f"{SUMMARIES}/{run}.json", json.dumps(asdict(summary), indent=2).encode())
     return summary
-
-
-def _refuse_job_folder(dest: Store) -> None:
-    if dest.is_local and "working_dir_files" in Path(dest.address).parts:
-        raise WellframedError(
-            "DEST lies in Ray's passing copy of the working folder, and would be lost with it: "
-            "give an absolute path or s3://"
-        )
 
 
 def _refuse_lost_pointer(dest: Store) -> None:

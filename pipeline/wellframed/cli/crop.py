@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-render", action="store_false", dest="render", default=None, help="manifest only")
     add("--limit", type=int, metavar="N", help="try only N photos")
     add("--model", metavar="M", help="default, gbvs or a trained model's folder")
+    add("--people", help="model (the default), a Hugging Face detector, or a table of boxes")
     add("--config", metavar="FILE", help="a TOML file of settings; options win over it")
     add("--device", choices=["auto", "cpu", "gpu"], help="where the model runs (default: auto)")
     add("--workers", type=int, metavar="N", help="CPU workers (default: one for each CPU)")
@@ -51,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     options = vars(arguments)
-    named = ["render", "limit", "model", "device", "workers", "maps", "stable_names"]
+    named = ["render", "limit", "model", "people", "device", "workers", "maps", "stable_names"]
     overrides = {name: options[name] for name in [*named, "max_error_share"]}
     overrides["renditions"] = parse_sizes(arguments.size)
     settings = load_settings(CropSettings, arguments.config, overrides)

@@ -50,6 +50,10 @@ def run(arguments: argparse.Namespace) -> int:
         view = example.view(spec.view_size)
         photos.append(measure_photo(model, view, example) | judge.measure(model, view, example))
     figures = summarise(photos)
+    if not figures.keys() - {"heatmap_error", "heatmap_lead_on_mean"}:
+        raise WellframedError(
+            "nothing to measure: no photo has a best crop or two different scores"
+        )
     if arguments.json:
         print(json.dumps({name: asdict(figure) for name, figure in figures.items()}, indent=2))
     else:

@@ -1,13 +1,14 @@
 """`wellframed train`"""
 
 import argparse
+import os
 from functools import partial
 
 from wellframed.cluster import ray_session, refuse_passing_folder
 from wellframed.errors import WellframedError
 from wellframed.labels import read_examples
 from wellframed.labels.example import Example
-from wellframed.models.folder import CARD, SETTINGS, require_extra
+from wellframed.models.folder import CARD, SETTINGS, UNFINISHED, require_extra
 from wellframed.storage import Store, open_store
 from wellframed.training.cache import Cache
 from wellframed.training.presets import ABLATIONS, PRESETS, load_recipe
@@ -42,9 +43,9 @@ def run(arguments: argparse.Namespace) -> int:
     examples = read_examples(arguments.data)
     _check_labels(examples, recipe)
     out.check_writable()
-    # One more logical CPU for each worker's Ray Data tasks.
-    with ray_session(cpus=recipe.workers * (recipe.threads + 1)):
-        from wellframed.training.job import UNFINISHED, train
+    # At least one more logical CPU for each worker's Ray Data tasks.
+    with ray_session(cpus=max(recipe.workers * (recipe.threads + 1), os.cpu_count() or 1)):
+        from wellframed.training.job import train
         from wellframed.training.setup import Setup
 
         cache = open_store(arguments.cache or out.locate(f"{UNFINISHED}/cache"))
@@ -59,7 +60,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _check_out(out: Store) -> None:
     refuse_passing_folder(out, "--out")
-    for name in (SETTINGS, CARD):
+    # The settings are written last; a card beside checkpoints is that of a run killed just before.
+    for name in [SETTINGS] if UNFINISHED in out.folders() else [SETTINGS, CARD]:
         if out.stat(name):
             raise WellframedError(f"{out.address} already has a {name}: name a new folder")
 
@@ -74,7 +76,8 @@ def _check_labels(examples: list[Example], recipe: Recipe) -> None:
     for kind, present in needs.items():
         if not present:
             raise WellframedError(f"training needs photos labelled with {kind}, and found none")
-    if not any(example.split == "validation" and example.has_crops for example in examples):
+    if not any(example.split == "validation" and example.judges_crops for example in examples):
         raise WellframedError(
-            "no photo with crops is in the validation share: label more, or add a split column"
+            "no validation photo has a best crop or two different scores: "
+            "label more, or add a split column"
         )

@@ -18,7 +18,7 @@ Cases = dict[str, list[float]]
 def measure_photo(model: Model, view: View, example: Example) -> Cases:
     cases: Cases = {}
     for labelled, measures in (
-        (len(example.ratings) > 1, _of_ratings),
+        (len(set(example.ratings)) > 1, _of_ratings),
         (len(example.best_crops) > 0, _of_best_crops),
         (example.people is not None, _of_people),
         (example.subject_mask is not None, _of_subjects),

@@ -59,6 +59,11 @@ class Example:
     def has_crops(self) -> bool:
         return bool(len(self.rated_crops) or len(self.best_crops) or len(self.pairs))
 
+    @property
+    def judges_crops(self) -> bool:
+        """Whether a scorer can be measured on it."""
+        return bool(len(self.best_crops) or len(set(self.ratings)) > 1)
+
     def fingerprint(self) -> bytes:
         """Of the photo and its labels, not of where they lie: a submitted job's folder moves."""
         name = self.photo.rpartition("/")[2]

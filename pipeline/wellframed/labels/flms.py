@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from wellframed.boxes import misplaced
+from wellframed.errors import WellframedError
 from wellframed.labels.example import Example
 from wellframed.labels.folder import Folder, in_threads
 from wellframed.models.folder import require_extra
@@ -17,6 +18,7 @@ LABELS = "500_image_dataset.mat"
 def read_flms(folder: Folder) -> list[Example]:
     require_extra("reading FLMS", "scipy")
     from scipy.io import loadmat
+    from scipy.io.matlab import MatReadError
 
     def read(entry: Any) -> Example:
         example = folder.example("flms", f"image/{entry['filename'].item()}", "test")
@@ -25,5 +27,8 @@ def read_flms(folder: Folder) -> list[Example]:
         usable = [box.min() >= 0 and not misplaced(box[None], example.size) for box in boxes]
         return replace(example, best_crops=boxes[usable])
 
-    entries = loadmat(io.BytesIO(folder.read(LABELS)))["img_gt"].ravel()
+    try:
+        entries = loadmat(io.BytesIO(folder.read(LABELS)))["img_gt"].ravel()
+    except (MatReadError, OSError) as error:
+        raise WellframedError(f"{folder.address(LABELS)} is damaged: {error}") from error
     return folder.with_main_people(in_threads(read, entries))

@@ -17,10 +17,16 @@ from wellframed.sources.tables import Rows, read_table
 from wellframed.storage import open_parent
 
 PERSON = tuple(f"person_{corner}" for corner in CORNERS)
+# Passing over these would teach a badly rated crop as a best one, or train on a test photo.
+MISNAMED = dict.fromkeys(["rating", "ratings", "scores", "stars", "mos", "grade", "rank"], "score")
+MISNAMED |= dict.fromkeys(["set", "subset", "fold"], "split")
 
 
 def read_crop_table(address: str) -> list[Example]:
-    rows = read_table(address, ["photo", *CORNERS], ["score", "split", *PERSON])
+    rows = read_table(address, ["photo", *CORNERS], ["score", "split", *PERSON, *MISNAMED])
+    for name, meant in MISNAMED.items():
+        if name in rows.table.column_names and meant not in rows.table.column_names:
+            raise WellframedError(f"{address}: rename the column {name!r} to {meant!r}, or drop it")
     crops, people = boxes_in(rows), boxes_in(rows, PERSON, required=False)
     scores = numbers_in(rows, "score")
     has_splits = "split" in rows.table.column_names

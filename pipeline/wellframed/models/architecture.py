@@ -73,6 +73,8 @@ class Architecture(Settings):
     decoder_channels: int = Field(default=64, ge=4, multiple_of=4)
     """Width of the decoder under those heads."""
     scorer: ScorerSettings = ScorerSettings()
+    keeps_subjects: bool = True
+    """The crop choice charges for leaving out a subject. Fine-tuning may turn it off."""
 
     @model_validator(mode="after")
     def _has_cues(self) -> Self:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,7 @@ class Detector:
     """A `PeopleSource`. Each worker loads it by name, from the hub or a folder that all share."""
 
     name: str
-
-    @property
-    def identity(self) -> str:
-        return f"detector-{hashlib.sha256(self.name.encode()).hexdigest()[:12]}"
+    identity: str
 
     def load(self, device: str | None, threads: int | None) -> BodyFinder:
         import torch
@@ -67,4 +65,10 @@ def find_detector(name: str) -> Detector:
         raise WellframedError(f"people: cannot load the detector {name!r}: {cause}") from error
     if "person" not in {str(label).lower() for label in labels.values()}:
         raise WellframedError(f"people: {name!r} has no class named person")
-    return Detector(name)
+    folder = Path(name)
+    if not folder.is_dir():
+        return Detector(name, name)
+    digest = hashlib.sha256()
+    for file in sorted([*folder.glob("*.json"), *folder.glob("*.safetensors")]):
+        digest.update(file.read_bytes())
+    return Detector(str(folder.absolute()), f"detector-{digest.hexdigest()[:12]}")

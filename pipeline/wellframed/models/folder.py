@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
 SETTINGS, CARD = "settings.json", "README.md"
+UNFINISHED = "unfinished-training"  # checkpoints and the default cache, until the model is whole
 WEIGHTS, LOOK_GRAPH, SCORER_GRAPH = "weights.safetensors", "look.onnx", "scorer.onnx"
 
 
@@ -34,7 +35,7 @@ class FolderSettings(Settings):
 
 def require_extra(purpose: str, *packages: str) -> None:
     if not all(find_spec(package) for package in packages):
-        raise WellframedError(f'{purpose} needs the train extra: pip install ".[train]"')
+        raise WellframedError(f"{purpose} needs wellframed to be installed with its train extra")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wellframed.boxes import Floats, Size, misplaced, to_box
-from wellframed.errors import PhotoError, WellframedError
+from wellframed.errors import WellframedError
 from wellframed.models.people import Body
 from wellframed.records import View
 from wellframed.sources.numbers import CORNERS, boxes_in
@@ -66,5 +66,5 @@ class GivenPeople:
         boxes = self.boxes[first:last]
         boxes = boxes[~np.isnan(boxes[:, 0])]
         if wrong := misplaced(boxes, size):
-            raise PhotoError(f"a given person's {wrong[1]}")
+            raise WellframedError(f"a given person's {wrong[1]}")
         return [Body(to_box(box, size), 1.0) for box in boxes]

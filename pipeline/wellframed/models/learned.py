@@ -40,6 +40,7 @@ class LearnedModel:
     ) -> None:
         self.runner, self.lender, self.find_bodies = runner, lender, find_bodies
         self.has_heatmap = architecture.scorer.content in ("graph", "conv")
+        self.keeps_subjects = architecture.keeps_subjects
 
     def decide(self, views: Sequence[View], targets: Sequence[Target]) -> list[Decision]:
         by_shape = defaultdict(list)
@@ -64,7 +65,8 @@ class LearnedModel:
         shortlists = []
         for view, found, subject_map in zip(views, people, subject_maps, strict=True):
             cast = Cast.of(found, view.size)
-            shortlists.append([shortlist(cast, subject_map, view.size, one) for one in targets])
+            to_keep = subject_map * self.keeps_subjects
+            shortlists.append([shortlist(cast, to_keep, view.size, one) for one in targets])
         boxes = [
             np.concatenate([np.zeros((0, 4)), *(one.windows for one in lists)])
             for lists in shortlists

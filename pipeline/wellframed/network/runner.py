@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from wellframed.boxes import Floats, Pixels
+from wellframed.errors import WellframedError
 from wellframed.network.whole import Network, Sight
 
 
@@ -13,8 +14,11 @@ class TorchRunner:
     def __init__(self, network: Network, device: str, threads: int | None = None) -> None:
         if threads:
             torch.set_num_threads(threads)
-        self.device = torch.device(device)
-        self.network = network.to(self.device).eval()
+        try:
+            self.device = torch.device(device)
+            self.network = network.to(self.device).eval()
+        except (RuntimeError, AssertionError) as error:
+            raise WellframedError(f"device {device!r}: {str(error).splitlines()[0]}") from error
 
     @torch.inference_mode()
     def look(self, pixels: Pixels) -> list[Floats]:

@@ -11,9 +11,10 @@ from functools import partial
 
 import pyarrow as pa
 
-from wellframed.errors import PhotoError
+from wellframed.errors import PhotoError, WellframedError
 from wellframed.manifest.parquet import write_parquet
 from wellframed.manifest.schema import SCHEMA, ErrorKind, Row
+from wellframed.records import View
 from wellframed.stages.isolation import Isolated, PassingError
 from wellframed.stages.job import Job
 from wellframed.stages.pixels import Made, PixelWorker, targets_of
@@ -77,10 +78,12 @@ class Cpu:
 
     def _view(self, task: Task, data: bytes) -> None:
         if task.order.decide:
-            task.view = self._pixels.call(PixelWorker.view, data)
+            task.view = self._pixels.call(PixelWorker.view, task.key, data)
 
     def _make(self, task: Task, data: bytes) -> None:
-        task.made = self._pixels.call(PixelWorker.make, data, task.order, task.made.decision)
+        task.made = self._pixels.call(
+            PixelWorker.make, task.key, data, task.order, task.made.decision
+        )
 
     def _each(self, tasks: list[Task], step: Callable[[Task, bytes], None]) -> list[Task]:
         def attempt(task: Task) -> None:
@@ -146,12 +149,21 @@ class Scorer:
 
     def __call__(self, block: pa.Table) -> pa.Table:
         tasks = _unpack(block)
-        viewed = [(task, task.view) for task in tasks if task.view is not None]
-        if viewed:
+        self._decide([(task, task.view) for task in tasks if task.view is not None])
+        return _pack(tasks)
+
+    def _decide(self, viewed: Sequence[tuple[Task, View]]) -> None:
+        try:
             decisions = self._model.decide([view for _, view in viewed], self._targets)
+        except WellframedError as error:  # one photo's given people are wrong: find it
+            for task, view in viewed:
+                if len(viewed) > 1:
+                    self._decide([(task, view)])
+                else:
+                    task.fail(ErrorKind.PASSING, error)
+        else:
             for (task, view), decision in zip(viewed, decisions, strict=True):
                 task.made, task.view = Made(view.size, decision), None
-        return _pack(tasks)
 
 
 def _report(task: Task, row: Row) -> Row:

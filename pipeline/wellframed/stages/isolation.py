@@ -160,6 +160,8 @@ def _attempt(function: Callable[..., object], *arguments: object, **keywords: ob
         return function(*arguments, **keywords)
     except PhotoError as error:
         return PhotoError(str(error))
+    except WellframedError as error:  # bad input beside the photo, which may be mended
+        return PassingError(str(error))
     except MemoryError:
         return MemoryError()
     except Exception as error:  # a fault of ours, which a later version may not have

@@ -1,6 +1,6 @@
 """All that is done to one photo's pixels. It runs in the isolated process, and imports little."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -40,15 +40,15 @@ class PixelWorker:
         self._spec, self._settings = spec, settings
         self._model = spec.load(threads=1) if decides else None
 
-    def view(self, data: bytes) -> View:
-        return self._view(self._open(data))
+    def view(self, key: str, data: bytes) -> View:
+        return self._view(key, self._open(data))
 
-    def make(self, data: bytes, order: Order, decision: Decision | None) -> Made:
+    def make(self, key: str, data: bytes, order: Order, decision: Decision | None) -> Made:
         """Decode once, decide unless a GPU already has, and render."""
         photo = self._open(data)
         renditions = self._settings.renditions
         if order.decide and self._model is not None:
-            [decision] = self._model.decide([self._view(photo)], targets_of(self._settings))
+            [decision] = self._model.decide([self._view(key, photo)], targets_of(self._settings))
         made = Made(photo.size, decision)
         boxes = order.boxes
         if decision is not None:
@@ -65,8 +65,8 @@ class PixelWorker:
         sizes = [rendition.size for rendition in self._settings.renditions.values()]
         return Photo(data, sizes, self._settings.limits)
 
-    def _view(self, photo: Photo) -> View:
-        return photo.view(self._spec.view_size(photo.size))
+    def _view(self, key: str, photo: Photo) -> View:
+        return replace(photo.view(self._spec.view_size(photo.size)), key=key)
 
 
 def _png(grey: Floats) -> bytes:

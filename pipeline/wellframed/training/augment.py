@@ -9,6 +9,7 @@ from numpy.random import Generator
 from wellframed.boxes import Floats, Pixels, Size, cover, frame, widest_window
 from wellframed.labels.example import Example
 from wellframed.photos import Photo
+from wellframed.training.recipe import Recipe
 
 RATED_MARGIN = 1 / 24  # GAICD's crops keep this far from the frame; a job's crops touch it
 CLOSE_UP_SHARE = 0.15
@@ -56,12 +57,14 @@ class Framing:
         return np.asarray(cv2.flip(pixels, 1) if self.mirrored else pixels, np.uint8)
 
 
-def random_framing(example: Example, view_size: Size, random: Generator, reframe: bool) -> Framing:
+def random_framing(example: Example, view_size: Size, random: Generator, recipe: Recipe) -> Framing:
     if not example.has_crops:
         region = _any_part(example, view_size, random)
+    elif recipe.reframe and not recipe.frozen:
+        region = _nearly_whole(example, random)
     else:
-        region = _nearly_whole(example, random) if reframe else np.array([0.0, 0, *example.size])
-    return Framing(region, bool(random.integers(2)))
+        region = np.array([0.0, 0, *example.size])
+    return Framing(region, recipe.mirror and bool(random.integers(2)))
 
 
 def _nearly_whole(example: Example, random: Generator) -> Floats:

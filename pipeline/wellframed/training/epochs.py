@@ -22,6 +22,7 @@ from wellframed.training.setup import Setup
 STATE, HISTORY = "state.pt", "history.json"
 # What an epoch is judged by: the validation measures that exist, each with its weight.
 MERIT = {"srcc": 1.0, "iou_ratio_given": 1.0, "subject_f": 0.5, "heads_cut": -1.0}
+CLEAR_LEAD = 0.05
 
 Epoch = dict[str, Any]  # an entry of history.json
 Feed = Callable[[list[list[Showing]]], Iterable[Sequence[Lesson]]]
@@ -55,27 +56,34 @@ class Epochs:
         return len(self.history) >= self._recipe.epochs
 
     def advance(self, feed: Feed) -> Epoch:
-        """Only the first worker validates; the others' figures are empty."""
+        """Only the first worker validates."""
         recipe, done = self._recipe, len(self.history)
         torch.manual_seed(hash((recipe.seed, done, self._rank)))  # a resumed run is then the same
         steps = plan_epoch(self._setup.train, recipe, done)
         losses = self.learner.learn(feed([step[self._rank :: recipe.workers] for step in steps]))
-        photos = [
-            measure_photo(self.model, example.view(recipe.architecture.view_size), example)
-            for example in (self._setup.validation if self._rank == 0 else ())
-        ]
-        figures = summarise(photos)
-        self.history.append(
-            {
-                "epoch": done + 1,
-                "losses": losses,
-                "validation": {name: asdict(figure) for name, figure in figures.items()},
-                "merit": sum(
-                    MERIT[name] * figures[name].value for name in MERIT if name in figures
-                ),
-            }
-        )
+        verdict = self._validate() if self._rank == 0 else {}
+        self.history.append({"epoch": done + 1, "losses": losses} | verdict)
         return self.history[-1]
+
+    def _validate(self) -> Epoch:
+        """A house style may crop into subjects, which the rule that keeps them would forbid."""
+        keeps_subjects = self._recipe.architecture.keeps_subjects
+        verdict = self._measure(keeps_subjects)
+        if keeps_subjects and self._setup.start and "iou_ratio_given" in verdict["validation"]:
+            without = self._measure(keeps_subjects=False)
+            if without["merit"] > verdict["merit"] + CLEAR_LEAD:
+                return without
+        return verdict
+
+    def _measure(self, keeps_subjects: bool) -> Epoch:
+        self.model.keeps_subjects = keeps_subjects
+        examples, view_size = self._setup.validation, self._recipe.architecture.view_size
+        figures = summarise([measure_photo(self.model, e.view(view_size), e) for e in examples])
+        return {
+            "validation": {name: asdict(figure) for name, figure in figures.items()},
+            "merit": sum(MERIT[name] * figures[name].value for name in MERIT if name in figures),
+            "keeps_subjects": keeps_subjects,
+        }
 
     def save(self, folder: Path) -> None:
         torch.save(self.learner.state(), folder / STATE)

@@ -3,11 +3,13 @@
 import hashlib
 import json
 import pickle
+import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
 from typing import Any
+from urllib.parse import quote
 
 import ray
 import ray.data
@@ -18,7 +20,7 @@ from ray.util.queue import Queue
 
 from wellframed.cluster import cluster_address
 from wellframed.errors import WellframedError
-from wellframed.models.folder import CARD
+from wellframed.models.folder import CARD, UNFINISHED
 from wellframed.network.export import model_files
 from wellframed.network.whole import Network
 from wellframed.storage import Store
@@ -31,7 +33,6 @@ from wellframed.training.recipe import Recipe
 from wellframed.training.setup import Setup
 from wellframed.training.worker import train_worker
 
-UNFINISHED = "unfinished-training"  # in the model's folder: checkpoints, and the default cache
 CURVES = "curves.png"
 RESTARTS = 2  # of the workers, each from the last checkpoint
 _PREPARED_AT_ONCE = 32
@@ -41,13 +42,18 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
     """Write a model into `out`. The same call after an interruption goes on from the last epoch."""
     recipe = setup.recipe
     scaling = _scaling(recipe)
-    say(f"Preparing {len(setup.train):,} training photos")
+    scored = sum(len(example.ratings) > 0 for example in setup.train)
+    say(
+        f"Training on {len(setup.train):,} photos, {scored:,} of them with scored crops; "
+        f"validating on {len(setup.validation):,}"
+    )
     prepared = _prepare(setup, bool(scaling.use_gpu))
 
     def show(history: list[Epoch]) -> None:
         say(_progress_line(history[-1], recipe))
         out.write(CURVES, draw_curves(history))
 
+    checkpoints = out.locate(UNFINISHED)  # Ray reads an s3:// address as a URI
     with _progress_to(show) as progress:
         trainer = TorchTrainer(
             train_worker,
@@ -60,7 +66,7 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
             scaling_config=scaling,
             run_config=RunConfig(
                 name=_run_name(setup),
-                storage_path=out.locate(UNFINISHED),
+                storage_path=checkpoints if out.is_local else quote(checkpoints, safe=":/"),
                 checkpoint_config=CheckpointConfig(2, checkpoint_score_attribute="merit"),
                 failure_config=FailureConfig(max_failures=RESTARTS),
             ),
@@ -73,10 +79,15 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
 
     best, last = result.get_best_checkpoint("merit", "max"), result.checkpoint
     assert best is not None and last is not None
-    network = Network(recipe.architecture)
     with best.as_directory() as best_folder, last.as_directory() as last_folder:
-        network.load_state_dict(read_state(Path(best_folder))["averaged"])
+        weights = read_state(Path(best_folder))["averaged"]
         kept, history = read_history(Path(best_folder))[-1], read_history(Path(last_folder))
+    network = Network(
+        recipe.architecture.model_copy(update={"keeps_subjects": kept["keeps_subjects"]})
+    )
+    network.load_state_dict(weights)
+    if recipe.architecture.keeps_subjects and not kept["keeps_subjects"]:
+        say("These labels crop into subjects, so this model may too. Heads are still kept.")
     files = {
         CURVES: draw_curves(history),
         HISTORY: json.dumps(history, indent=1).encode(),
@@ -84,7 +95,7 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
     }
     for name, content in (files | model_files(network)).items():  # the settings come last
         out.write(name, content, durable=True)
-    out.delete([key for batch in out.list(UNFINISHED) for key in batch["key"].to_pylist()])
+    result.filesystem.delete_dir(posixpath.dirname(result.path))  # UNFINISHED, as Ray spells it
     say(f"Kept epoch {kept['epoch']}. Use it with --model {out.address}")
 
 
@@ -124,7 +135,12 @@ def _run_name(setup: Setup) -> str:
 
 
 def _scaling(recipe: Recipe) -> ScalingConfig:
-    gpus = int(ray.cluster_resources().get("GPU", 0))
+    cpus, gpus = (int(ray.cluster_resources().get(kind, 0)) for kind in ("CPU", "GPU"))
+    if cpus <= recipe.workers * recipe.threads:  # Ray would wait for ever
+        raise WellframedError(
+            f"{recipe.workers} workers need {recipe.workers * recipe.threads} CPUs and Ray Data "
+            f"at least one more, but Ray has {cpus}"
+        )
     if recipe.device == "gpu" and gpus < recipe.workers:
         raise WellframedError(f"--device gpu needs {recipe.workers} GPUs, and Ray has {gpus}")
     return ScalingConfig(

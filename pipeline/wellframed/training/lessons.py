@@ -33,7 +33,7 @@ class Prepared(NamedTuple):
 
     person: Floats | None = None  # in shares of the photo; None while the people head learns
     heatmap: str | None = None
-    features: tuple[str, ...] = ()  # of the photo and of its mirror image, if the trunk is frozen
+    features: tuple[str, ...] = ()  # a frozen trunk's, of the photo and perhaps its mirror image
 
 
 # One photo's arrays. Boxes are in shares of the view; h and w count cells of the finder's maps.
@@ -73,7 +73,7 @@ def _lesson(
 ) -> Lesson:
     random = np.random.default_rng(showing["seed"])
     size = showing["width"], showing["height"]
-    framing = random_framing(example, size, random, recipe.reframe and not recipe.frozen)
+    framing = random_framing(example, size, random, recipe)
     lesson = _crop_targets(example, framing, recipe.crops_per_photo, random)
 
     lesson["person"] = np.zeros(4, np.float32)

@@ -98,7 +98,7 @@ class Preparer:
         made_of = [*seen, maker, architecture.scorer.normalise, bfloat16]
         return tuple(
             self._cache.keep("features", [*made_of, step], functools.partial(see, step))
-            for step in (1, -1)
+            for step in ((1, -1) if recipe.mirror else (1,))
         )
 
     @functools.cached_property

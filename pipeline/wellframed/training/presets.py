@@ -16,6 +16,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "finetune": {
         "start_from": "default",
         "tune": "scorer",
+        "mirror": False,
         "epochs": 20,
         "batch_size": 4,
         "learning_rate": 5e-4,

@@ -45,6 +45,8 @@ class Recipe(Settings):
     """Photos in one step of one worker."""
     crops_per_photo: int = Field(default=90, ge=4)
     """A photo with more labelled crops shows a random choice of them."""
+    mirror: bool = True
+    """Show half of the photos mirrored. A house style may tell left from right."""
     reframe: bool = True
     """Vary the scale and the rim of photos with crop labels, if the trunk learns."""
     learning_rate: float = Field(default=1.5e-3, gt=0)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import torch
 
-from wellframed.labels.example import Example
+from wellframed.errors import WellframedError
+from wellframed.labels.example import Example, Split
 from wellframed.labels.heatmap import mean_rating
 from wellframed.labels.people_source import people_source
 from wellframed.models.folder import ModelFolder
@@ -32,8 +33,10 @@ class Setup:
     ) -> "Setup":
         """Test photos go no further than here."""
         useful = [one for one in examples if one.has_crops or recipe.teaches_finder]
-        train = [one for one in useful if one.split == "train"]
-        validation = [one for one in useful if one.split == "validation"]
+        train = _share("train", useful, apart_from=("validation", "test"))
+        validation = _share("validation", useful, apart_from=("test",))
+        if not train:
+            raise WellframedError("every training photo is a copy of a validation or test photo")
         validation = validation[:: -(-len(validation) // MOST_VALIDATED) or 1]
         people = people_source(recipe.people, train + validation)
         return cls(recipe, start, cache, train, validation, people, mean_rating(train))
@@ -44,3 +47,9 @@ class Setup:
         if self.start is not None:
             return self.start.network()
         return Network(self.recipe.architecture, self.recipe.pretrained)
+
+
+def _share(split: Split, examples: list[Example], apart_from: tuple[Split, ...]) -> list[Example]:
+    """A photo that is also held out, under any name, counts as held out."""
+    held_out = {one.checksum for one in examples if one.split in apart_from} - {""}
+    return [one for one in examples if one.split == split and one.checksum not in held_out]

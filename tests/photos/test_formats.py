@@ -243,3 +243,11 @@ Photo(sys.stdin.buffer.read()).view((8, 8))
 assert state() == before
 """
     subprocess.run([sys.executable, "-c", program], input=encode(quadrants(), "HEIC"), check=True)
+
+
+@pytest.mark.parametrize("file_format", ["AVIF", "HEIC"])
+def test_a_download_that_was_padded_with_zeros_is_refused(file_format):
+    data = encode(texture(320, 240), file_format)
+    assert whole(data + bytes(8192)).shape == (240, 320, 3)
+    with pytest.raises(PhotoError, match="truncated"):
+        whole(data[: len(data) // 2].ljust(len(data), b"\0"))

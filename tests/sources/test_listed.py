@@ -1,5 +1,6 @@
 import pickle
 from datetime import datetime
+from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -70,6 +71,13 @@ def test_parquet_with_its_own_column_names_and_types(tmp_path):
     assert [row["id"] for row in rows.values()] == [str(2**60 + 1), None]
     assert rows["b.jpg"]["version"].startswith("2026-01-02")
     assert counts.skipped == 1
+
+
+@pytest.mark.parametrize("value", [12345678901.0, UUID(int=7)])
+def test_parquet_ids_are_spelled_as_their_owner_would(tmp_path, value):
+    pq.write_table(pa.table({"path": ["a.jpg", "b.jpg"], "id": [value, None]}), tmp_path / "l.pq")
+    rows, _ = list_source(open_source(tmp_path / "l.pq", CropSettings()))
+    assert [row["id"] for row in rows.values()] == [str(value).removesuffix(".0"), None]
 
 
 def test_repeats_sidecars_raw_and_our_own_output_are_counted(tmp_path):

@@ -17,6 +17,7 @@ from wellframed.photos.formats import decoder_errors, identify, read_header
 from wellframed.photos.jpeg import decode_jpeg
 from wellframed.photos.metadata import Credit, read_credit, read_orientation, read_profile
 from wellframed.photos.orientation import Orientation
+from wellframed.photos.padding import refuse_zero_padding
 from wellframed.photos.resample import halve, resample
 from wellframed.records import View
 from wellframed.settings import Limits
@@ -111,6 +112,7 @@ class Photo:
         with decoder_errors(self._format):
             if isinstance(self._image, JpegImageFile):
                 return decode_jpeg(self._data, self._image, reduction)
+            refuse_zero_padding(self._data, self._format, self._image)
             # A fresh image each time: the full-size pixels are freed, and a failure repeats.
             return reduce_bitmap(read_header(self._data, self._format), self._mode, reduction)
 

@@ -3,6 +3,7 @@
 import os
 import posixpath
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -103,8 +104,14 @@ class ListSource(Source):
 def _as_text(rows: Rows, column: str) -> pa.ChunkedArray:
     if column not in rows.table.column_names:
         return pa.chunked_array([pa.nulls(len(rows.table), pa.string())])
+    values = rows.table[column]
+    if values.type == pa.uuid():
+        return pa.chunked_array([[one and str(one) for one in values.to_pylist()]], pa.string())
+    if pa.types.is_floating(values.type):  # pandas writes whole ids so when some are missing
+        with suppress(pa.ArrowInvalid):
+            values = values.cast(pa.int64())
     try:
-        return rows.table[column].cast(pa.string())
+        return values.cast(pa.string())
     except pa.ArrowException:
         kind = rows.table[column].type
         raise WellframedError(f"{rows.file}: column {column!r} is {kind}, not text") from None

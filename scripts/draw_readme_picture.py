@@ -8,7 +8,7 @@ from wellframed import Cropper
 
 ROOT = Path(__file__).parents[1]
 HEIGHT, GAP, LABEL = 190, 10, 120
-CROPS = [("astronaut", 16 / 9), ("cameraman", 9 / 16), ("cat", 9 / 16), ("cameraman", 2.2)]
+CROPS = [("astronaut", 16 / 9), ("cameraman", 9 / 16), ("coffee", 4 / 5), ("cameraman", 2.2)]
 
 cropper = Cropper()
 sizes = [(round(HEIGHT * aspect), HEIGHT) for _, aspect in CROPS]

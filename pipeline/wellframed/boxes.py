@@ -66,7 +66,7 @@ def misplaced(boxes: Floats, size: Size) -> tuple[int, str] | None:
     A pixel of slack forgives rounding; more means another photo's boxes or another convention.
     """
     inside = clip(boxes, size)
-    in_shares = (boxes <= 1).all(1) & (boxes % 1 > 0).any(1)
+    in_shares = np.logical_and(boxes.max(1) <= 1, (boxes % 1).max(1) > 0)
     wrong = np.flatnonzero(in_shares | ~((np.abs(boxes - inside) <= 1).all(1) & (area(inside) > 0)))
     if not len(wrong):
         return None

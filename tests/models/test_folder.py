@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support import REPOSITORY
-from wellframed import WellframedError
+from wellframed import Cropper, WellframedError
 from wellframed.models.folder import DEFAULT_FOLDER, LOOK_GRAPH, SETTINGS
 from wellframed.models.lookup import find_model
 from wellframed.photos import Photo
@@ -49,3 +49,11 @@ def test_a_broken_folder_is_named(tmp_path, name, content, message):
 def test_an_unknown_model_is_refused():
     with pytest.raises(WellframedError, match="'gvbs' is not default, gbvs or a model's folder"):
         find_model("gvbs")
+
+
+def test_gbvs_takes_its_share_in_its_name():
+    photo = REPOSITORY / "samples" / "coffee.jpg"
+    half, most = (Cropper(name).crop(photo, 1).box for name in ("gbvs", "gbvs:0.95"))
+    assert most.width > half.width
+    with pytest.raises(WellframedError, match="a share from 0 to 1"):
+        find_model("gbvs:95")

@@ -8,6 +8,7 @@ import numpy as np
 
 from wellframed.boxes import Floats, Size, area, clip, frame, mass_share
 from wellframed.candidates.windows import resolution_flags, smallest_zoom, snap
+from wellframed.errors import WellframedError
 from wellframed.records import Crop, Decision, Target, View
 from wellframed.saliency.channels import PHOTO_SIDE
 from wellframed.saliency.maps import map_size
@@ -20,6 +21,16 @@ REVISION = 1  # raise it when a change to the code moves boxes, so that catalogu
 @dataclass(frozen=True)
 class GbvsSpec:
     settings: SaliencySettings = field(default_factory=SaliencySettings)
+
+    @classmethod
+    def named(cls, name: str) -> "GbvsSpec":
+        """`gbvs`, or like `gbvs:0.9` with the share of the saliency that a crop holds."""
+        if ":" not in name:
+            return cls()
+        try:
+            return cls(SaliencySettings(thumbnail_share=float(name.partition(":")[2])))
+        except ValueError:
+            raise WellframedError(f"{name!r} needs a share from 0 to 1, like gbvs:0.9") from None
 
     @property
     def identity(self) -> str:

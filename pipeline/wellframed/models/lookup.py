@@ -13,12 +13,12 @@ OWN_PEOPLE = "model"
 def find_model(
     name: str | os.PathLike[str] = "default", people: PeopleSource | None = None
 ) -> ModelSpec:
-    if name == "gbvs":
+    if str(name).partition(":")[0] == "gbvs":
         from wellframed.models.gbvs import GbvsSpec
 
         if people is not None:
             raise WellframedError("the gbvs model makes no use of people")
-        return GbvsSpec()
+        return GbvsSpec.named(str(name))
     from wellframed.models.folder import ModelFolder
 
     return replace(ModelFolder.read(name), people=people)

@@ -101,8 +101,9 @@ def test_limit_removes_nothing(catalogue):
     catalogue.fill(10)
     catalogue.run(renditions=SIZES, keep_days=0)
     catalogue.source.delete(["0000.jpg"])
-    catalogue.run(limit=2, allow_removals=True, renditions={"c": SIZES["a"]})
-    assert len(catalogue.rows()) == len(catalogue.files()) == 22
+    catalogue.add(*(f"{number:04d}.jpg" for number in range(1, 10)))
+    assert catalogue.run(limit=2, allow_removals=True).cropped == 2
+    assert len(catalogue.rows()) == len(catalogue.files()) == 20
 
 
 def test_another_source_is_refused_until_named_as_a_move(catalogue, tmp_path):

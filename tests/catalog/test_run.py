@@ -117,9 +117,39 @@ def test_new_format_renders_from_the_stored_box(catalogue, models, monkeypatch):
 def test_newly_named_model_decides_again_and_is_remembered(catalogue):
     catalogue.fill(5)
     catalogue.run(renditions=SIZES)
-    assert catalogue.run(model="gbvs", limit=2).cropped == 2
-    assert catalogue.run().cropped == 3
+    assert catalogue.run(model="gbvs").cropped == 5
+    catalogue.run(never)
     assert {(row["model"], row["x1"]) for row in catalogue.rows().values()} == {("corner-1", 0)}
+
+
+@pytest.mark.parametrize(
+    ("trial", "words"),
+    [
+        ({"model": "gbvs"}, "crops chosen again by corner-1"),
+        ({"renditions": {"a": SIZES["b"]}}, "size a changed"),
+        ({"renditions": {"c": SIZES["b"]}}, "size c added"),
+        ({"drop_sizes": ("b",)}, "size b dropped"),
+        ({"render_again": True}, "thumbnails rendered again"),
+        ({"maps": True}, "maps turned on"),
+    ],
+)
+def test_a_change_is_reported_and_no_trial_binds_the_other_photos(catalogue, trial, words):
+    catalogue.fill(3)
+    catalogue.run(renditions=SIZES)
+    with pytest.raises(WellframedError, match=f"{words}.*another DEST"):
+        catalogue.run(never, limit=2, **trial)
+    assert "Changes" not in catalogue.run(never).text()
+    for dry_run in (True, False):
+        assert f"Changes: {words}." in catalogue.run(dry_run=dry_run, **trial).text()
+
+
+def test_trials_in_a_new_dest_can_be_repeated_and_then_run_in_full(catalogue, models):
+    catalogue.fill(5)
+    catalogue.run(limit=2, renditions=SIZES)
+    assert catalogue.run(limit=2, renditions={"a": SIZES["b"], "c": SIZES["a"]}).cropped == 2
+    assert catalogue.run().cropped == 3
+    models["default"] = CentreSpec("centre-2")
+    assert catalogue.run(never, limit=2).unchanged == 2
 
 
 def test_upgrade_moves_no_crop_until_told(catalogue, models):

@@ -29,6 +29,7 @@ class PlanCounts:
     outdated: int = 0  # the same version, but other settings or an error to try again
     unchanged: int = 0
     known: int = 0  # in DEST before this run
+    unlisted: int = 0  # known, and not in a listing that `limit` cut short
     removed: int = 0  # known, and gone from a whole listing
     relabelled: int = 0  # the list gives it another id
 
@@ -67,8 +68,11 @@ def make_plan(job: Job, listing: Listing, parts: Sequence[Part], *, retry_errors
     for span in spans_over(parts, listing.marks(len(renditions))):
         photos, rows = listing.within(span), latest(reader.within(span))
         counts.known += count_photos(rows)
+        missing = count_photos(without(rows.select(["key"]), "key", photos))
         if job.settings.limit is None:
-            counts.removed += count_photos(without(rows.select(["key"]), "key", photos))
+            counts.removed += missing
+        else:
+            counts.unlisted += missing
         rows = rows.filter(among(rows["key"], photos["key"]))
         same_id = same(rows["id"], look_up(rows, photos, "id"))
         counts.relabelled += count_photos(rows.filter(pc.invert(same_id)))

@@ -46,6 +46,24 @@ def look_of(recipe: Recipe) -> str:
     return digest(stored["renditions"], stored["stable_names"], sorted(recipe.standing_models))
 
 
+def changes(before: Recipe, recipe: Recipe) -> list[str]:
+    """In words, what is new in `recipe` and bears on every photo. An upgrade alone does not."""
+    old, new = before.settings, recipe.settings
+    old_sizes, sizes = old["renditions"], new["renditions"]
+    found = [f"size {name} dropped" for name in old_sizes if name not in sizes]
+    for name, rendition in sizes.items():
+        if rendition != old_sizes.get(name):
+            found.append(f"size {name} {'changed' if name in old_sizes else 'added'}")
+    if not set(before.standing_models) <= set(recipe.standing_models):
+        found.append(f"crops chosen again by {recipe.model}")
+    for name in ("stable_names", "maps"):
+        if new[name] != old[name]:
+            found.append(f"{name} turned {'on' if new[name] else 'off'}")
+    if recipe.generation != before.generation:
+        found.append("thumbnails rendered again")
+    return found
+
+
 def resolve(named: CropSettings, choices: Choices, source: str, before: Recipe | None) -> Resolved:
     if before is not None and before.source != source and not choices.new_source:
         raise WellframedError(

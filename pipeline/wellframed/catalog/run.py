@@ -26,7 +26,7 @@ from wellframed.catalog.journal import JOURNAL_PATTERN, JOURNALS, Journal
 from wellframed.catalog.lease import Lease
 from wellframed.catalog.plan import Plan, PlanCounts, make_plan
 from wellframed.catalog.publish import Draft
-from wellframed.catalog.recipe import Choices, resolve
+from wellframed.catalog.recipe import Choices, changes, resolve
 from wellframed.catalog.rows import among, latest, look_up, replace
 from wellframed.catalog.spans import Listing, PartReader, list_paths, spans_over
 from wellframed.catalog.summary import Summary
@@ -100,7 +100,9 @@ def crop_catalog(
         summary = Summary(run, address, dest.address, choices.dry_run, notes=[note] if note else [])
         journal = Journal(dest, before, recipe)
         plan = _plan(job, before, journal, choices, summary)
-        refusal = _mass_removal(plan, choices)
+        changed = ", ".join(changes(remembered, recipe)) if remembered else ""
+        summary.notes += [f"Changes: {changed}."] if changed else []
+        refusal = _mass_removal(plan, choices) or _binding_trial(plan, changed)
         if lease is None:
             summary.notes += [f"A run would refuse: {refusal}."] if refusal else []
             return summary
@@ -167,6 +169,15 @@ def _mass_removal(plan: Plan, choices: Choices) -> str | None:
         f"{removed:,} of the catalogue's {known:,} photos are missing from "
         f"{plan.job.source.address}, so nothing was changed; if they were deleted on purpose, "
         "add --allow-removals"
+    )
+
+
+def _binding_trial(plan: Plan, changed: str) -> str | None:
+    if not changed or not plan.counts.unlisted:
+        return None
+    return (
+        f"DEST would remember this trial ({changed}) for its {plan.counts.unlisted:,} other "
+        "photos too: try it in another DEST, or leave out --limit"
     )
 
 

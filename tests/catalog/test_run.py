@@ -12,6 +12,7 @@ from PIL import Image
 from support.catalogue import SIZES, Catalogue, NotIsolated, jpeg
 from support.centre_model import CentreSpec
 from wellframed import WellframedError
+from wellframed.catalog.rollback import roll_back
 from wellframed.sources import Source
 from wellframed.storage import Unavailable
 
@@ -184,6 +185,28 @@ def test_no_render_gives_boxes_that_a_later_run_renders(catalogue, monkeypatch):
     monkeypatch.setattr(CentreSpec, "decide", never)
     assert catalogue.run().thumbnails_written == 6
     assert not catalogue.run(never, render=False).published
+
+
+def test_no_render_never_costs_a_live_thumbnail(catalogue):
+    def refused(**options):
+        with pytest.raises(WellframedError, match="leave out --no-render"):
+            catalogue.run(never, render=False, **options)
+
+    catalogue.fill(3)
+    first = catalogue.run(renditions=SIZES).manifest
+    live = catalogue.named_files()
+    refused(model="gbvs")
+    refused(renditions={"a": SIZES["b"]})
+    for _ in range(2):  # new, then replaced while it has no thumbnail
+        catalogue.add("new.jpg")
+        assert catalogue.run(render=False).cropped == 1
+    assert catalogue.run(render=False, renditions={"c": SIZES["a"]}).cropped == 4
+    assert catalogue.named_files() == live
+    catalogue.add("0000.jpg")
+    refused()
+    catalogue.run()
+    roll_back(catalogue.dest, first)  # 0000.jpg is now stale, under its new version
+    refused(renditions={"d": SIZES["a"]})
 
 
 def test_render_again_restores_lost_thumbnails(catalogue):

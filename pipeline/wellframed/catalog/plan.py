@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from wellframed.catalog.rows import among, columns, count_photos, latest, look_up, same, without
 from wellframed.catalog.spans import Listing, PartReader, Span, spans_over
 from wellframed.manifest.record import Part
-from wellframed.manifest.schema import SCHEMA, ErrorKind
+from wellframed.manifest.schema import SCHEMA, STALE, ErrorKind
 from wellframed.stages.job import Job
 
 _COMPARED = columns(
@@ -60,6 +60,20 @@ class Plan:
             known = pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), structs)
             yield photos.append_column("known", known)
 
+    def may_lose_thumbnails(self) -> bool:
+        """Whether a run that renders nothing may choose again a crop that has a thumbnail."""
+        if self.job.settings.render:
+            return False
+        is_made = pc.field("rendition").isin(list(self.job.settings.renditions))
+        for photos in self.work():
+            rows = pa.Table.from_struct_array(pc.list_flatten(photos["known"]))
+            live = rows.filter(is_made & pc.field("thumbnail").is_valid())
+            kept = live.filter(pc.equal(live["version"], look_up(live, photos, "version")))
+            is_stale = pc.any(among(pc.list_flatten(kept["flags"]), [STALE])).as_py()
+            if is_stale or len(kept.filter(_fits(self.job))) < len(live):
+                return True
+        return False
+
 
 def make_plan(job: Job, listing: Listing, parts: Sequence[Part], *, retry_errors: bool) -> Plan:
     plan = Plan(job, listing, parts)
@@ -96,8 +110,8 @@ def _rows_per_photo(rows: pa.Table, photos: pa.Table) -> np.ndarray:
     return np.bincount(positions, minlength=len(photos))
 
 
-def _stands(job: Job, retry_errors: bool) -> pc.Expression:
-    """Whether a row of the listed version needs no work. `order_for` then finds which work."""
+def _fits(job: Job) -> pc.Expression:
+    """Whether a row was made by a model that stands, for its rendition as that now is."""
     column, settings = pc.field, job.settings
     fits = []
     for name, rendition in settings.renditions.items():
@@ -107,8 +121,13 @@ def _stands(job: Job, retry_errors: bool) -> pc.Expression:
             fit = column("thumbnail_width") == rendition.width
             fit &= column("thumbnail_height") == rendition.height
         fits.append((column("rendition") == name) & fit)
-    good = reduce(pc.Expression.__or__, fits) & column("error_kind").is_null()
-    good &= column("model").isin(job.recipe.standing_models)
+    return reduce(pc.Expression.__or__, fits) & column("model").isin(job.recipe.standing_models)
+
+
+def _stands(job: Job, retry_errors: bool) -> pc.Expression:
+    """Whether a row of the listed version needs no work. `order_for` then finds which work."""
+    column, settings = pc.field, job.settings
+    good = _fits(job) & column("error_kind").is_null()
     if settings.maps:
         good &= column("saliency_map").is_valid()
     if retry_errors:

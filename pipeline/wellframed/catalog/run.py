@@ -102,7 +102,7 @@ def crop_catalog(
         plan = _plan(job, before, journal, choices, summary)
         changed = ", ".join(changes(remembered, recipe)) if remembered else ""
         summary.notes += [f"Changes: {changed}."] if changed else []
-        refusal = _mass_removal(plan, choices) or _binding_trial(plan, changed)
+        refusal = _mass_removal(plan, choices) or _binding_trial(plan, changed) or _loss(plan)
         if lease is None:
             summary.notes += [f"A run would refuse: {refusal}."] if refusal else []
             return summary
@@ -178,6 +178,15 @@ def _binding_trial(plan: Plan, changed: str) -> str | None:
     return (
         f"DEST would remember this trial ({changed}) for its {plan.counts.unlisted:,} other "
         "photos too: try it in another DEST, or leave out --limit"
+    )
+
+
+def _loss(plan: Plan) -> str | None:
+    if not plan.may_lose_thumbnails():
+        return None
+    return (
+        "photos that have thumbnails are to be cropped again, and would be left with none: "
+        "leave out --no-render, or use another DEST"
     )
 
 

@@ -130,6 +130,8 @@ class CropSettings(Settings):
     """The run exits non-zero when a larger share of the photos fails."""
     max_removed_share: float = Field(default=0.2, ge=0, le=1)
     """The run changes nothing when a larger share of the photos has gone from SOURCE."""
+    max_removed_photos: int = Field(default=10_000, ge=0)
+    """The run changes nothing when more photos than this have gone from SOURCE."""
     source: S3Access = S3Access()
     """How to reach SOURCE."""
     dest: S3Access = S3Access()

@@ -81,6 +81,33 @@ def test_shrunken_listing_changes_nothing_until_allowed(catalogue, left):
     assert not catalogue.run().published
 
 
+def test_removals_are_also_capped_by_number_and_no_cap_is_remembered(catalogue):
+    catalogue.fill(20)
+    catalogue.run(renditions=SIZES)
+    catalogue.source.delete(["0000.jpg", "0001.jpg"])
+    with pytest.raises(WellframedError, match="--allow-removals"):
+        catalogue.run(max_removed_photos=1)
+    assert catalogue.run(max_removed_photos=2, max_removed_share=1).removed == 2
+    catalogue.source.delete(["0002.jpg", "0003.jpg", "0004.jpg"])
+    assert catalogue.run().removed == 3
+    catalogue.source.delete(f"{number:04d}.jpg" for number in range(5, 15))
+    with pytest.raises(WellframedError, match="--allow-removals"):
+        catalogue.run()
+
+
+@pytest.mark.parametrize("name", ["2024", "2024.06", "St. Ives", "nas.local"])
+def test_unmounted_disk_is_no_takedown(catalogue, tmp_path, name):
+    catalogue.fill(2)
+    (tmp_path / "disk").mkdir()
+    (tmp_path / "disk/one.jpg").write_bytes(jpeg())
+    (tmp_path / "photos" / name).symlink_to(tmp_path / "disk")
+    catalogue.run(renditions=SIZES)
+    (tmp_path / "disk").rename(tmp_path / "unmounted")
+    with pytest.raises(WellframedError, match="link to nothing"):
+        catalogue.run()
+    assert len(catalogue.files()) == 6
+
+
 def test_failed_listing_changes_nothing(catalogue, monkeypatch):
     catalogue.fill(10)
     catalogue.run(renditions=SIZES)

@@ -276,15 +276,16 @@ def test_error_share_decides_the_verdict(catalogue):
     catalogue.source.write("bad.jpg", b"<html>")
     assert catalogue.run(renditions=SIZES, max_error_share=0.2).too_many_errors
     assert not catalogue.run(max_error_share=0.25).too_many_errors
+    assert catalogue.run().too_many_errors  # the share was for that run alone
 
 
 def test_a_bad_night_is_noticed_in_a_large_catalogue(catalogue):
     catalogue.fill(12)
-    catalogue.run(renditions={"a": SIZES["a"]}, max_error_share=0.5)
+    catalogue.run(renditions={"a": SIZES["a"]})
     for number in range(11):
         catalogue.source.write(f"bad{number}.jpg", b"<html>")
-    assert catalogue.run().too_many_errors
-    assert not catalogue.run(retry_errors=True).too_many_errors
+    assert catalogue.run(max_error_share=0.5).too_many_errors
+    assert not catalogue.run(max_error_share=0.5, retry_errors=True).too_many_errors
 
 
 def test_lost_pointer_is_not_taken_for_a_new_dest(catalogue):

@@ -15,7 +15,10 @@ from wellframed.settings import CropSettings
 from wellframed.stages.job import digest
 
 # These say how one run goes, not what the catalogue is like.
-_NOT_REMEMBERED = {"limit", "device", "workers", "render", "source", "dest"}
+_NOT_REMEMBERED = {
+    *("limit", "device", "workers", "render", "source", "dest"),
+    *("max_error_share", "max_removed_share", "max_removed_photos"),
+}
 _PACKAGED_MODELS = ("default", "gbvs")
 
 

@@ -163,7 +163,7 @@ def _mass_removal(plan: Plan, choices: Choices) -> str | None:
     is_default = settings.max_removed_share == CropSettings().max_removed_share
     few = min(_FEW_PHOTOS, known // 2) if is_default else 0
     allowed = max(settings.max_removed_share * known, few) if len(plan.listing) else 0
-    if removed <= allowed or choices.allow_removals:
+    if removed <= min(allowed, settings.max_removed_photos) or choices.allow_removals:
         return None
     return (
         f"{removed:,} of the catalogue's {known:,} photos are missing from "

@@ -46,6 +46,11 @@ _FAULTS: dict[int | None, type[StorageError]] = {
 # as `//xE9`, which no real path holds.
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _SPELLED_BYTE = re.compile("//x([89A-F][0-9A-F])")
+# A dot alone does not tell: folders have names like `2024.06`.
+_PHOTO_OR_SIDECAR = re.compile(
+    r"\.(jpe?g|jfif|png|webp|avif|hei[cf]|tiff?|gif|bmp|dng|cr[23]|nef|arw|xmp|aae|json|txt)$",
+    re.IGNORECASE,
+)
 
 
 class FolderStore(Store):
@@ -208,16 +213,18 @@ def _walk(top: str, exclude: tuple[str, ...]) -> Iterator[tuple[str, os.stat_res
 
 
 def _status(entry: os.DirEntry[str]) -> os.stat_result | None:
-    """None for a file deleted meanwhile. A broken link to a file stays in the listing."""
+    """None for a file deleted meanwhile. A broken link to a photo stays in the listing."""
     try:
         return entry.stat()
     except FileNotFoundError:
         if not entry.is_symlink():
             return None
-        if "." in entry.name:
+        if _PHOTO_OR_SIDECAR.search(entry.name):
             return entry.stat(follow_symlinks=False)
     # Likely a folder on a disk that is not mounted, whose photos must not seem deleted.
-    raise StorageError(f"cannot list {printable(entry.path)}: it is a link to nothing")
+    raise StorageError(
+        f"cannot list {printable(entry.path)}: it is a link to nothing; mount its disk or delete it"
+    )
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 import pytest
 
 from support.catalogue import SIZES
+from support.centre_model import CentreSpec
 from wellframed import WellframedError
 from wellframed.catalog.rollback import roll_back
 from wellframed.cli import main
@@ -24,6 +25,61 @@ def test_next_night_with_the_same_command_does_not_undo_it(anywhere, capsys):
     assert {row["model"] for row in anywhere.rows().values()} == {"centre-1"}
     assert not anywhere.run(**slip).published
     assert anywhere.run(**slip, reapply=True).cropped == 6
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        {"renditions": {"a": {**SIZES["a"], "quality": 5}}},
+        {"renditions": {"extra": SIZES["a"]}},
+        {"model": "gbvs"},
+        {"stable_names": True},
+    ],
+)
+def test_it_holds_over_two_manifests_an_upgrade_and_a_new_size(catalogue, models, slip):
+    catalogue.fill(2)
+    first = catalogue.run(renditions=SIZES).manifest
+    catalogue.run(**slip)
+    catalogue.run(renditions={"c": SIZES["a"]})
+    roll_back(catalogue.dest, first)
+    assert not catalogue.run(**slip).published
+    models["default"] = CentreSpec("centre-2")
+    assert not catalogue.run(**slip).published
+    sizes = slip.get("renditions", {}) | {"d": SIZES["b"]}
+    summary = catalogue.run(**slip | {"renditions": sizes})
+    assert summary.thumbnails_written == 2 and "--reapply" in summary.text()
+    assert not catalogue.run(**slip).published
+    assert catalogue.rows(first).items() <= catalogue.rows().items()
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "later", "options"),
+    [
+        ("centre-1+table-1", "centre-1+table-2", "centre-2+table-2", {}),
+        ("centre-1", "centre-2", "centre-2", {"decide_again": True}),
+    ],
+)
+def test_it_holds_against_what_changed_under_one_name(catalogue, models, good, bad, later, options):
+    catalogue.fill(2)
+    models["default"] = CentreSpec(good)
+    first = catalogue.run(renditions=SIZES).manifest
+    models["default"] = CentreSpec(bad, corner=True)
+    assert catalogue.run(**options).cropped == 2
+    roll_back(catalogue.dest, first)
+    models["default"] = CentreSpec(later, corner=True)
+    assert not catalogue.run(**options).published
+    models["default"] = CentreSpec("centre-3+table-3")
+    assert catalogue.run(**options).cropped == 2
+
+
+def test_rolling_a_rollback_back_frees_its_settings(catalogue):
+    catalogue.fill(2)
+    first = catalogue.run(renditions=SIZES).manifest
+    second = catalogue.run(model="gbvs").manifest
+    roll_back(catalogue.dest, first)
+    roll_back(catalogue.dest, second)
+    assert not catalogue.run(model="gbvs").notes
+    assert not catalogue.run(model="default").published
 
 
 def test_photos_that_changed_since(catalogue):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from wellframed.catalog.undone import hold_settings, is_undone
 from wellframed.cluster import cluster_address
 from wellframed.config import load_settings, merge
 from wellframed.errors import WellframedError
@@ -40,7 +41,7 @@ class Resolved(NamedTuple):
     settings: CropSettings
     spec: ModelSpec
     recipe: Recipe
-    note: str | None = None
+    note: str | None
 
 
 def look_of(recipe: Recipe) -> str:
@@ -57,7 +58,7 @@ def changes(before: Recipe, recipe: Recipe) -> list[str]:
     for name, rendition in sizes.items():
         if rendition != old_sizes.get(name):
             found.append(f"size {name} {'changed' if name in old_sizes else 'added'}")
-    if not set(before.standing_models) <= set(recipe.standing_models):
+    if recipe.decides_again(before):
         found.append(f"crops chosen again by {recipe.model}")
     for name in ("stable_names", "maps"):
         if new[name] != old[name]:
@@ -74,10 +75,17 @@ def resolve(named: CropSettings, choices: Choices, source: str, before: Recipe |
             "or add --new-source if the photos have moved"
         )
     settings = _over_remembered(named, choices.drop_sizes, before)
-    spec = _find_model(settings, named.model_fields_set)
+    if before is not None and choices.reapply:
+        before = before.model_copy(update={"undone": []})
+    settings, held = hold_settings(settings, before) if before else (settings, [])
+    spec = _find_model(settings, named.model_fields_set.difference(held))
     standing = {spec.identity}
-    if before is not None and not choices.decide_again and _is_same_model(settings, spec, before):
-        standing.update(before.standing_models)
+    if before is not None:
+        if not choices.decide_again and _is_same_model(settings, spec, before):
+            standing.update(before.standing_models)
+        elif is_undone(spec.identity, before):
+            standing.update(before.standing_models)
+            held.append(f"the crops of {spec.identity}")
     remembered = settings.model_dump(mode="json", exclude=_NOT_REMEMBERED)
     # A list must have the columns that were named, but not those that are only defaults.
     remembered["columns"] = settings.columns.model_dump(exclude_unset=True)
@@ -87,11 +95,10 @@ def resolve(named: CropSettings, choices: Choices, source: str, before: Recipe |
         model=spec.identity,
         standing_models=sorted(standing),
         generation=(before.generation if before else 0) + choices.render_again,
-        undone=before.undone if before and not choices.reapply else [],
+        undone=before.undone if before else [],
     )
-    if before is not None and look_of(recipe) in recipe.undone:
-        return _hold_rollback(settings, recipe, before)
-    return Resolved(settings, spec, recipe)
+    note = f"Rolled back, so not applied: {', '.join(held)}. --reapply ends that."
+    return Resolved(settings, spec, recipe, note if held else None)
 
 
 def _over_remembered(
@@ -119,7 +126,7 @@ def _over_remembered(
     return load_settings(CropSettings, overrides=values)
 
 
-def _find_model(settings: CropSettings, named: Collection[str] = ()) -> ModelSpec:
+def _find_model(settings: CropSettings, named: Collection[str]) -> ModelSpec:
     setting = "people"
     try:
         people = find_people_source(settings.people)
@@ -136,21 +143,3 @@ def _is_same_model(settings: CropSettings, spec: ModelSpec, before: Recipe) -> b
     packaged = settings.model in _PACKAGED_MODELS and settings.model == before.settings["model"]
     same_people = spec.identity.partition("+")[2] == before.model.partition("+")[2]
     return (packaged and same_people) or spec.identity == before.model
-
-
-def _hold_rollback(settings: CropSettings, recipe: Recipe, before: Recipe) -> Resolved:
-    """The schedule still names what was rolled back, so keep to what was restored."""
-    restored = {
-        name: before.settings[name] for name in ("renditions", "stable_names", "model", "people")
-    }
-    settings = load_settings(
-        CropSettings, overrides=settings.model_dump(exclude_unset=True) | restored
-    )
-    spec = _find_model(settings)
-    held = {
-        "settings": recipe.settings | restored,
-        "model": spec.identity,
-        "standing_models": sorted({spec.identity, *before.standing_models}),
-    }
-    note = "These sizes and model were rolled back, so the restored ones hold: --reapply ends that."
-    return Resolved(settings, spec, recipe.model_copy(update=held), note)

@@ -6,11 +6,11 @@ import pyarrow.compute as pc
 from wellframed.catalog.cleanup import clean_up, ledger_paths
 from wellframed.catalog.lease import Lease
 from wellframed.catalog.publish import Draft
-from wellframed.catalog.recipe import look_of
 from wellframed.catalog.rows import among, files_of, latest, look_up, replace, same, without
 from wellframed.catalog.spans import PartReader, find_parts, spans_over
+from wellframed.catalog.undone import undone_by
 from wellframed.errors import WellframedError
-from wellframed.manifest.record import Recipe, Record, new_id, read_current, read_history
+from wellframed.manifest.record import Record, new_id, read_current, read_history
 from wellframed.manifest.schema import SCHEMA, STALE
 from wellframed.stages.batches import FILES_SCHEMA
 from wellframed.storage import Store
@@ -20,11 +20,11 @@ _FOR_EVER_DAYS = 36_500
 
 def roll_back(dest: Store, identifier: str) -> Record:
     """Photos added since keep their rows, and photos taken down since stay down."""
-    _find(dest, read_current(dest)[0], identifier)  # before anything is written
+    _back_to(dest, read_current(dest)[0], identifier)  # before anything is written
     with Lease(dest, new_id()) as lease:
         current, tag = read_current(dest)
         assert current is not None
-        target = _find(dest, current, identifier)
+        *skipped, target = _back_to(dest, current, identifier)
         # A killed takedown must end first, or the ledger would name files that are gone.
         clean_up(dest, current, _FOR_EVER_DAYS, lease)
         ledger = find_parts(dest, ledger_paths(dest))
@@ -38,12 +38,17 @@ def roll_back(dest: Store, identifier: str) -> Record:
             merged = latest(pa.concat_tables([staying, _pinned(restored, rows)]))
             # A photo with none of the restored sizes keeps its rows until the next run makes them.
             draft.add(latest(pa.concat_tables([merged, without(rows, "key", merged)])), rows)
-        recipe = _restored_recipe(target.recipe, current.recipe)
+        undone = undone_by(target.recipe, [record.recipe for record in skipped])
+        recipe = target.recipe.model_copy(
+            update={"source": current.recipe.source, "undone": undone}
+        )
         return draft.publish(recipe, current, tag, lease, restores=target.id)
 
 
-def _find(dest: Store, current: Record | None, identifier: str) -> Record:
-    for record in read_history(dest, current)[1:]:
+def _back_to(dest: Store, current: Record | None, identifier: str) -> list[Record]:
+    """The manifests from the current one back to that one."""
+    history = read_history(dest, current)
+    for position, record in enumerate(history[1:], 1):
         if record.id != identifier:
             continue
         if record.recipe.settings["stable_names"]:
@@ -51,7 +56,7 @@ def _find(dest: Store, current: Record | None, identifier: str) -> Record:
                 f"manifest {identifier} has stable names, so its thumbnails may have been "
                 "overwritten: run crop with its settings instead"
             )
-        return record
+        return history[: position + 1]
     raise WellframedError(
         f"{dest.address} keeps no earlier manifest {identifier}: `wellframed manifests` lists them"
     )
@@ -73,8 +78,3 @@ def _pinned(rows: pa.Table, now: pa.Table) -> pa.Table:
     flags = [list(dict.fromkeys([*flags, STALE])) for flags in stale["flags"].to_pylist()]
     stale = replace(stale, "flags", pa.array(flags, SCHEMA.field("flags").type))
     return pa.concat_tables([rows.filter(current), stale])
-
-
-def _restored_recipe(target: Recipe, current: Recipe) -> Recipe:
-    undone = {*current.undone, look_of(current)} - {look_of(target)}
-    return target.model_copy(update={"source": current.source, "undone": sorted(undone)})

@@ -232,7 +232,7 @@ def _differs(counts: PlanCounts, recipe: Recipe, before: Recipe) -> bool:
         bool(counts.removed or counts.relabelled)
         or recipe.model_dump(exclude=upgrade) != before.model_dump(exclude=upgrade)
         or any(recipe.settings.get(name) != value for name, value in before.settings.items())
-        or not set(before.standing_models) <= set(recipe.standing_models)
+        or recipe.decides_again(before)
     )
 
 

@@ -34,7 +34,11 @@ class Recipe(BaseModel):
     model: str  # the identity of the model that decides new photos
     standing_models: list[str]  # the identities whose decisions are kept
     generation: int = 0  # counts the runs that rendered everything again
-    undone: list[str] = []  # the looks that rollbacks turned away from
+    undone: list[tuple[str, Any]] = []  # each setting and value that a rollback turned away from
+
+    def decides_again(self, before: "Recipe") -> bool:
+        """Whether crops that stood under `before` no longer do."""
+        return not set(before.standing_models) <= set(self.standing_models)
 
 
 class Record(BaseModel):

@@ -298,6 +298,18 @@ def test_lost_pointer_is_not_taken_for_a_new_dest(catalogue):
     assert catalogue.run(never).unchanged == 1
 
 
+def test_swapped_source_and_dest_write_nothing_among_the_photos(anywhere):
+    anywhere.fill(1)
+    anywhere.source.write("current.json", b'{"album": "theirs"}')
+    anywhere.run(renditions=SIZES)
+    with pytest.raises(WellframedError, match="name the photos first"):
+        Catalogue(anywhere.dest.address, anywhere.source.address).run(never)
+    assert {path.name for path in Path(anywhere.source.address).iterdir()} == {
+        "0000.jpg",
+        "current.json",
+    }
+
+
 def test_dry_run_counts_and_writes_nothing(catalogue):
     catalogue.fill(6)
     assert catalogue.run(never, dry_run=True).plan.new == 6

@@ -85,6 +85,7 @@ def crop_catalog(
     dest = open_store(dest_address, named.dest)
     refuse_passing_folder(dest, "DEST")
     address = open_source(source_address, named, dest).address
+    _refuse_swapped(open_store(source_address, named.source))
     if choices.dry_run:
         dest.check_reachable()
     else:
@@ -123,6 +124,18 @@ def crop_catalog(
         summary.seconds = time.monotonic() - began
         dest.write(f"{SUMMARIES}/{run}.json", json.dumps(asdict(summary), indent=2).encode())
     return summary
+
+
+def _refuse_swapped(source: Store) -> None:
+    try:
+        record, _ = read_current(source)
+    except WellframedError:  # someone else's file of that name, or one that may not be read
+        return
+    if record is not None:
+        raise WellframedError(
+            f"SOURCE {source.address} is the DEST of {record.recipe.source}: "
+            "name the photos first, and DEST second"
+        )
 
 
 def _refuse_lost_pointer(dest: Store) -> None:

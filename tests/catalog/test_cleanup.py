@@ -173,6 +173,46 @@ def test_file_that_came_back_outlives_its_first_retirement(catalogue, wait):
     assert set(catalogue.files()) == catalogue.named_files() | catalogue.named_files(manifests[2])
 
 
+def test_quiet_nights_leave_an_interrupted_backfill_its_work(catalogue, wait):
+    backfill = {"renditions": {"c": SIZES["a"]}}
+    catalogue.fill(12)
+    catalogue.run(**backfill)
+    catalogue.run(renditions=SIZES, drop_sizes=("c",))  # the ledger now names c's files
+    wait(20)
+    catalogue.interrupt(**backfill)
+    left = catalogue.run(dry_run=True, **backfill).plan.to_do
+    wait(20)
+    assert catalogue.run().files_deleted == left < 12
+    assert catalogue.run(**backfill).cropped == left
+    catalogue.assert_whole()
+
+
+@pytest.mark.parametrize("deleted", ["0000.jpg", "0.jpg"])
+def test_takedown_finds_the_files_of_an_interrupted_backfill(catalogue, deleted):
+    def files():
+        return [path for path in catalogue.files() if f"/c/{deleted[:-4]}-" in path]
+
+    catalogue.fill(12)
+    catalogue.run(renditions=SIZES)
+    catalogue.add("0.jpg")  # no manifest ever holds it
+    catalogue.interrupt(renditions={"c": SIZES["a"]})
+    assert files()
+    catalogue.source.delete({deleted, "0.jpg"})
+    catalogue.run()
+    assert not files()
+
+
+def test_abandoned_backfill_goes_in_the_end(catalogue, wait):
+    catalogue.fill(4)
+    catalogue.run(renditions=SIZES)
+    catalogue.interrupt(renditions={"c": SIZES["a"]})
+    for _ in range(2):
+        wait(31)
+        catalogue.run()
+    assert set(catalogue.files()) == catalogue.named_files()
+    assert set(catalogue.files("state")) == {"state/lease.json"}
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_any_series_of_nights_keeps_exactly_what_is_needed(catalogue, wait, seed):
     choose = random.Random(seed)

@@ -288,9 +288,12 @@ def test_a_bad_night_is_noticed_in_a_large_catalogue(catalogue):
     assert not catalogue.run(max_error_share=0.5, retry_errors=True).too_many_errors
 
 
-def test_lost_pointer_is_not_taken_for_a_new_dest(catalogue):
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_lost_pointer_is_not_taken_for_a_new_dest(catalogue, interrupted):
     catalogue.fill(1)
     manifest = catalogue.run(renditions=SIZES).manifest
+    if interrupted:
+        catalogue.interrupt(model="gbvs")
     catalogue.dest.delete(["current.json"])
     with pytest.raises(WellframedError, match=f"copy .*{manifest}/manifest.json"):
         catalogue.run(never)

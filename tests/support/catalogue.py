@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from wellframed import read_manifest
@@ -96,6 +97,15 @@ class Catalogue:
         done = summary.cropped + summary.same_bytes + summary.failed
         assert summary.dry_run or summary.photos == summary.unchanged + done
         return summary
+
+    def interrupt(self, **options):
+        """A run that is stopped once its first block is done."""
+
+        def stop():
+            raise KeyboardInterrupt
+
+        with pytest.raises(KeyboardInterrupt):
+            self.run(pausing(stop), **options)
 
     def rows(self, manifest=None):
         rows = read_manifest(self.dest.address, manifest=manifest).to_pylist()

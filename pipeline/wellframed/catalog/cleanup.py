@@ -2,18 +2,21 @@
 
 No file is deleted for being found in DEST. It must be in the ledger of retired files, which
 gets its paths only from manifests, journals and workers' claims, and the current manifest must
-not name it. It then goes at once if its photo has left the catalogue, or else after `keep_days`.
+not name it, nor a journal that can still be taken up. It then goes at once if its photo has left
+the catalogue, or else after `keep_days`.
 """
 
+import posixpath
 import re
 import uuid
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wellframed.catalog.journal import JOURNAL_PATTERN, JOURNALS
+from wellframed.catalog.journal import journal_paths, journals_from
 from wellframed.catalog.lease import Lease, OtherRun
 from wellframed.catalog.rows import columns, files_of, without
 from wellframed.catalog.spans import PartReader, find_parts, list_paths, spans_over
@@ -21,6 +24,7 @@ from wellframed.manifest.parquet import read_parquet, write_parquet
 from wellframed.manifest.record import (
     ID_PATTERN,
     MANIFESTS,
+    Part,
     Record,
     new_id,
     read_current,
@@ -56,7 +60,7 @@ def clean_up(dest: Store, current: Record, keep_days: float, lease: Lease) -> in
     lease.confirm()
     if read_current(dest)[0] != current:
         raise OtherRun(f"another run published to {dest.address}, so this one gives way")
-    _retire_leftovers(dest)
+    unfinished = _retire_leftovers(dest, current, keep_days)
     cutoff = datetime.now(UTC) - timedelta(days=keep_days)
     _delete_manifests(dest, current, cutoff)  # first, so that none outlives its thumbnails
     summaries = list_paths(dest, SUMMARIES, rf"{ID_PATTERN}\.json")
@@ -67,21 +71,30 @@ def clean_up(dest: Store, current: Record, keep_days: float, lease: Lease) -> in
     if not expired and dest.stat(TAKEDOWN_DUE) is None:
         return 0
     kept = [path for path in ledger if _time_in(path) >= cutoff]
-    deleted = _sweep(dest, current, expired, kept, lease)
+    deleted = _sweep(dest, [*current.parts, *unfinished], expired, kept, lease)
     dest.delete([*expired, TAKEDOWN_DUE])
     return deleted
 
 
 def _time_in(path: str) -> datetime:
-    return time_of(re.findall(ID_PATTERN, path)[0])
+    return time_of(re.findall(ID_PATTERN, path)[-1])
 
 
-def _retire_leftovers(dest: Store) -> None:
-    """Killed runs and dead workers leave files that no manifest may name."""
+def _retire_leftovers(dest: Store, current: Record, keep_days: float) -> list[Part]:
+    """Killed runs and dead workers leave files that no manifest may name.
+
+    Returns the parts of the journals that stay.
+    """
+    unfinished: list[Part] = []
+    journals: list[str] = []
+    for _, group in groupby(journal_paths(dest), posixpath.dirname):
+        paths = list(group)
+        parts = _resumable(dest, current, paths, keep_days)
+        unfinished += parts
+        journals += [] if parts else paths
     claims = list_paths(dest, CLAIMS, _RANDOM_NAME)
-    journals = list_paths(dest, JOURNALS, JOURNAL_PATTERN)
     if not claims and not journals:
-        return
+        return unfinished
     when = new_id()
     if claims:
         retire(dest, when, pa.concat_tables(read_parquet(dest, path) for path in claims))
@@ -89,6 +102,20 @@ def _retire_leftovers(dest: Store) -> None:
         retire(dest, when, files_of(read_parquet(dest, path, NAMING_FILES.names)))
     dest.write(TAKEDOWN_DUE, b"", durable=True)  # their photos may have been deleted since
     dest.delete([*claims, *journals])
+    return unfinished
+
+
+def _resumable(dest: Store, current: Record, paths: Sequence[str], keep_days: float) -> list[Part]:
+    """One journal's parts; none if no run can take it up, or if it holds a deleted photo."""
+    age = datetime.now(UTC) - _time_in(paths[-1])
+    if not paths[0].startswith(journals_from(current)) or age > timedelta(days=keep_days):
+        return []
+    parts = find_parts(dest, paths)
+    journal, manifest = (PartReader(dest, some, columns("key")) for some in (parts, current.parts))
+    for span in spans_over([*current.parts, *parts]):
+        if len(without(journal.within(span), "key", manifest.within(span))):
+            return []
+    return parts
 
 
 def _delete_manifests(dest: Store, current: Record, cutoff: datetime) -> None:
@@ -105,18 +132,18 @@ def _delete_manifests(dest: Store, current: Record, cutoff: datetime) -> None:
 
 
 def _sweep(
-    dest: Store, current: Record, expired: Sequence[str], kept: Sequence[str], lease: Lease
+    dest: Store, live: Sequence[Part], expired: Sequence[str], kept: Sequence[str], lease: Lease
 ) -> int:
     expired_parts, kept_parts = find_parts(dest, expired), find_parts(dest, kept)
-    manifest = PartReader(dest, current.parts, NAMING_FILES)
+    in_use = PartReader(dest, live, NAMING_FILES)
     old_ledger = PartReader(dest, expired_parts, FILES_SCHEMA)
     young_ledger = PartReader(dest, kept_parts, FILES_SCHEMA)
     deleted, taken_down = 0, []
-    for span in spans_over([*current.parts, *expired_parts, *kept_parts]):
+    for span in spans_over([*live, *expired_parts, *kept_parts]):
         old, young = old_ledger.within(span), young_ledger.within(span)
         if not len(old) and not len(young):
             continue
-        rows = manifest.within(span)
+        rows = in_use.within(span)
         gone = without(young, "key", rows)
         # A file can be retired, made again and retired again: its latest entry counts.
         doomed = pa.concat_tables([without(old, "path", young), gone])

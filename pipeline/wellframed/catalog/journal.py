@@ -1,7 +1,6 @@
 """Finished rows that no manifest holds yet. The run after a killed one starts from them."""
 
 import time
-import uuid
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,14 +8,25 @@ import pyarrow.compute as pc
 from wellframed.catalog.recipe import look_of
 from wellframed.catalog.spans import SPAN_ROWS, describe, find_parts, list_paths
 from wellframed.manifest.parquet import write_parquet
-from wellframed.manifest.record import Recipe, Record
+from wellframed.manifest.record import ID_PATTERN, Recipe, Record, new_id
 from wellframed.manifest.schema import SCHEMA
 from wellframed.stages.job import digest
 from wellframed.storage import Store
 
 JOURNALS = "state/journal"
-JOURNAL_PATTERN = r"[0-9a-f]{12}/\d{8}-[0-9a-f]{8}\.parquet"
 FLUSH_SECONDS = 10.0
+
+_FIRST_RUN = "first"  # in place of the id of the manifest that a run began from
+_BELOW_BASE = rf"[0-9a-f]{{12}}/\d{{8}}-{ID_PATTERN}\.parquet"
+
+
+def journal_paths(dest: Store) -> list[str]:
+    return list_paths(dest, JOURNALS, f"({_FIRST_RUN}|{ID_PATTERN})/{_BELOW_BASE}")
+
+
+def journals_from(base: Record | None) -> str:
+    """The folder of the runs that began from this manifest."""
+    return f"{JOURNALS}/{base.id if base else _FIRST_RUN}/"
 
 
 class Journal:
@@ -26,9 +36,9 @@ class Journal:
     """
 
     def __init__(self, dest: Store, base: Record | None, recipe: Recipe) -> None:
-        name = digest(base and base.id, recipe.source, look_of(recipe), recipe.generation)
-        self._dest, self._folder = dest, f"{JOURNALS}/{name}/"
-        paths = list_paths(dest, JOURNALS, JOURNAL_PATTERN)
+        name = digest(recipe.source, look_of(recipe), recipe.generation)
+        self._dest, self._folder = dest, f"{journals_from(base)}{name}/"
+        paths = journal_paths(dest)
         self.parts = find_parts(dest, [path for path in paths if path.startswith(self._folder)])
         self._waiting: list[pa.Table] = []
         self._waiting_rows = 0
@@ -47,7 +57,7 @@ class Journal:
         results = pa.concat_tables(self._waiting)
         rows = results.filter(results["changed"]).select(SCHEMA.names)
         if len(rows):
-            path = f"{self._folder}{len(self.parts):08d}-{uuid.uuid4().hex[:8]}.parquet"
+            path = f"{self._folder}{len(self.parts):08d}-{new_id()}.parquet"
             write_parquet(self._dest, path, rows)
             self.parts.append(describe(path, rows))
         self._waiting, self._waiting_rows = [], 0

@@ -22,7 +22,7 @@ import pyarrow.compute as pc
 from tqdm import tqdm
 
 from wellframed.catalog.cleanup import SUMMARIES, clean_up
-from wellframed.catalog.journal import JOURNAL_PATTERN, JOURNALS, Journal
+from wellframed.catalog.journal import Journal, journal_paths, journals_from
 from wellframed.catalog.lease import Lease
 from wellframed.catalog.plan import Plan, PlanCounts, make_plan
 from wellframed.catalog.publish import Draft
@@ -142,7 +142,7 @@ def _refuse_lost_pointer(dest: Store) -> None:
     """Starting afresh would forget the sizes, and every thumbnail that a takedown has to find."""
     records = list_paths(dest, MANIFESTS, rf"{ID_PATTERN}/manifest\.json")
     # A first run that was killed just before it wrote the pointer has left its journal.
-    if records and not list_paths(dest, JOURNALS, JOURNAL_PATTERN):
+    if records and not any(path.startswith(journals_from(None)) for path in journal_paths(dest)):
         raise WellframedError(
             f"{dest.locate(POINTER)} is missing: copy {dest.locate(records[-1])} to it"
         )

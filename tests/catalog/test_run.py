@@ -384,3 +384,12 @@ def test_more_than_a_page_of_keys_in_a_bucket(models, bucket, monkeypatch):
     catalogue.source.delete(f"{number}.jpg" for number in range(1010))
     assert catalogue.run(never, allow_removals=True).files_deleted == 1010
     assert len(catalogue.files()) == 40
+
+
+@pytest.mark.parametrize(("key", "noted"), [("photos/0001.jpg", True), ("0001.jpg", False)])
+def test_table_of_people_that_matches_no_photo_is_noted(tmp_path, key, noted):
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest")
+    catalogue.fill(2)
+    table = tmp_path / "people.csv"
+    table.write_text(f"key,x1,y1,x2,y2\n{key},0,0,9,9\n")
+    assert ("has no effect" in catalogue.run(dry_run=True, people=str(table)).text()) == noted

@@ -42,6 +42,7 @@ from wellframed.manifest.record import (
     read_current,
 )
 from wellframed.manifest.schema import SCHEMA
+from wellframed.models.given_people import GivenPeople
 from wellframed.settings import CropSettings
 from wellframed.sources import ListingCounts, open_source
 from wellframed.stages.job import Job
@@ -162,6 +163,11 @@ def _plan(
         raise WellframedError(
             f"no photos in {job.source.address} "
             f"({files.skipped:,} other files skipped, {files.unsupported:,} unsupported)"
+        )
+    people = getattr(job.spec, "people", None)
+    if isinstance(people, GivenPeople) and not listing.holds_any(people.keys):
+        summary.notes.append(
+            f"No key in {job.settings.people} is that of a listed photo, so it has no effect."
         )
     summary.plan, summary.photos = plan.counts, len(listing)
     summary.unchanged, summary.removed = plan.counts.unchanged, plan.counts.removed

@@ -77,6 +77,12 @@ class Listing:
         # A copy, whose offsets start from nought and so fit 32 bits.
         return self._table.take(pa.arange(start, stop)).cast(PHOTO_SCHEMA)
 
+    def holds_any(self, keys: pa.Array) -> bool:
+        return any(
+            pc.is_in(keys, self.within(span)["key"]).true_count
+            for span in spans_over([], self.marks(1))
+        )
+
     def _key(self, index: int) -> str:
         return str(self._table["key"][index].as_py())
 

@@ -83,7 +83,7 @@ def test_parquet_ids_are_spelled_as_their_owner_would(tmp_path, value):
 def test_repeats_sidecars_raw_and_our_own_output_are_counted(tmp_path):
     text = f"a.jpg\n./a.jpg\na.xmp\nb.NEF\nout/thumbnails/a.jpg\n{tmp_path}/out/maps/a.png\n"
     rows, counts = list_source(open_list(tmp_path, "l.txt", text, open_store(tmp_path / "out")))
-    assert (list(rows), counts) == (["a.jpg"], ListingCounts(photos=1, skipped=4, unsupported=1))
+    assert (list(rows), counts) == (["a.jpg"], ListingCounts(skipped=4, unsupported=1))
 
 
 @pytest.mark.parametrize("name", ["l.txt", "l.csv"])

@@ -27,7 +27,7 @@ def test_everything_that_may_be_a_photo_is_listed_and_the_rest_counted(dest_addr
     source = open_source(dest_address, SETTINGS)
     rows, counts = list_source(source)
     assert sorted(rows) == sorted(photos)
-    assert counts == ListingCounts(photos=6, skipped=6, unsupported=2)
+    assert counts == ListingCounts(skipped=6, unsupported=2)
     assert rows["a.JPG"]["size"] == 5
     assert rows["a.JPG"]["id"] is None
     assert pickle.loads(pickle.dumps(source)).read("raw/d.txt.jpg") == b"raw/d.txt.jpg"
@@ -100,8 +100,7 @@ def test_a_limit_stops_the_listing_early(tmp_path):
     (tmp_path / "late").mkdir()
     (tmp_path / "late/unmounted").symlink_to("/nowhere")  # a whole listing fails here
     source = open_source(tmp_path, SETTINGS)
-    rows, counts = list_source(source, limit=7)
-    assert len(rows) == counts.photos == 7
+    assert len(list_source(source, limit=7)[0]) == 7
     with pytest.raises(WellframedError, match="link to nothing"):
         list_source(source)
 

@@ -3,7 +3,6 @@
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -42,7 +41,6 @@ def test_the_listing_agrees_with_stat_and_the_version_follows_the_bytes(store):
     (row,) = batch.to_pylist()
     assert batch.schema == LISTING_SCHEMA
     assert store.stat("a") == (3, row["version"])
-    assert abs(row["modified"] - datetime.now(UTC)) < timedelta(minutes=5)
     store.write("a", b"other")
     assert store.stat("a").version != row["version"]
 

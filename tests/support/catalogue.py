@@ -119,7 +119,7 @@ class Catalogue:
     def files(self, *folders):
         """Each file's version, by path."""
         return {
-            file["key"]: (file["version"], file["modified"])
+            file["key"]: file["version"]
             for folder in folders or ("thumbnails", "maps")
             for batch in self.dest.list(folder)
             for file in batch.to_pylist()

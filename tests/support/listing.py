@@ -9,7 +9,7 @@ def list_source(source, limit=None):
     batches = list(source.photos(counts, limit))
     assert all(batch.schema == PHOTO_SCHEMA for batch in batches)
     rows = {row["key"]: row for batch in batches for row in batch.to_pylist()}
-    assert len(rows) == counts.photos, "a key came twice"
+    assert len(rows) == sum(map(len, batches)), "a key came twice"
     return rows, counts
 
 

@@ -27,7 +27,6 @@ Batches = Generator[pa.RecordBatch, None, None]
 
 @dataclass
 class ListingCounts:
-    photos: int = 0
     skipped: int = 0  # sidecars, system files, folder markers and a list's repeated rows
     unsupported: int = 0  # camera RAW
 
@@ -50,7 +49,6 @@ class Source(ABC):
                 photos = files.filter(pc.invert(pc.or_(skipped, raw))).slice(0, wanted)
                 counts.skipped += skipped.true_count
                 counts.unsupported += pc.and_not(raw, skipped).true_count
-                counts.photos += len(photos)
                 if photos:
                     yield self._complete(photos)
                 if wanted is not None and (wanted := wanted - len(photos)) <= 0:

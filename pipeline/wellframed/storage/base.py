@@ -9,14 +9,7 @@ import pyarrow as pa
 
 from wellframed.storage.faults import StorageError, TooLarge
 
-LISTING_SCHEMA = pa.schema(
-    [
-        ("key", pa.string()),
-        ("size", pa.int64()),
-        ("version", pa.string()),
-        ("modified", pa.timestamp("us", "UTC")),
-    ]
-)
+LISTING_SCHEMA = pa.schema([("key", pa.string()), ("size", pa.int64()), ("version", pa.string())])
 SCRATCH_PREFIX = ".wellframed-"  # starts the names of half-written files, locks and probes
 
 

@@ -132,7 +132,6 @@ class FolderStore(Store):
                 [key_of(path[root_length:]) for path, _ in chunk],
                 [status.st_size for _, status in chunk],
                 [_version(status) for _, status in chunk],
-                [status.st_mtime_ns // 1000 for _, status in chunk],
             ]
             yield pa.record_batch(columns, schema=LISTING_SCHEMA)
         if not folder:  # a root that is missing, or went away meanwhile, must not look empty

@@ -58,9 +58,6 @@ def parse_page(
         [decode(key) for key in texts("Key", "Contents")],
         pa.array(sizes, pa.string()).cast(pa.int64()),
         [*map(version_of, sizes, texts("ETag", "Contents"))],
-        pa.array(texts("LastModified", "Contents"), pa.string())
-        .cast(pa.timestamp("ns", "UTC"))
-        .cast(LISTING_SCHEMA.field("modified").type, safe=False),
     ]
     customized_response_dict["Page"] = Page(
         pa.record_batch(columns, schema=LISTING_SCHEMA),

@@ -52,6 +52,8 @@ TABLES = {
     ),
 }
 SHOWN = [f"{name}{share}" for share in ("_human", "") for name in ("srcc", "acc5", "acc10")]
+SHOWN.append("heatmap_lead_on_mean")
+WITH_PRIOR = {"architecture": {"scorer": {"heatmap_prior": True}}}
 
 
 def train_and_test(setup, examples, seen):
@@ -77,8 +79,10 @@ def train_and_test(setup, examples, seen):
 
 
 def cell(results, name):
+    if name not in results[0]["test"]:
+        return ""
     values = [result["test"][name]["value"] for result in results]
-    scale, digits = (1, 3) if name.startswith("srcc") else (100, 1)
+    scale, digits = (100, 1) if name.startswith("acc") else (1, 3)
     spread = f" ± {scale * statistics.stdev(values):.{digits}f}" if len(values) > 1 else ""
     return f"{scale * statistics.mean(values):.{digits}f}{spread}"
 
@@ -98,17 +102,19 @@ def main():
     examples, seen = read_examples([arguments.gaicd]), {}
     cache = Cache(open_store(arguments.work / "cache"))
     print(f"| Row | {' | '.join(SHOWN)} |\n|---{'|---' * len(SHOWN)}|")
-    for row, seeds in seeds_of.items():
+    rows = [(row, row, changes, seeds) for row, seeds in seeds_of.items()]
+    rows.append(("12+prior", 12, merge(changes, WITH_PRIOR), (0,)))
+    for name, row, changes, seeds in rows:
         results = []
         for seed in seeds:
             recipe, _ = load_recipe(preset, None, changes | {"seed": seed}, row)
             digest = hashlib.sha256(recipe.model_dump_json().encode()).hexdigest()[:8]
-            file = arguments.work / f"table{arguments.table}-row{row}-seed{seed}-{digest}.json"
+            file = arguments.work / f"table{arguments.table}-row{name}-seed{seed}-{digest}.json"
             if not file.exists():
                 setup = Setup.of(recipe, None, cache, examples)
                 file.write_text(json.dumps(train_and_test(setup, examples, seen), indent=1))
             results.append(json.loads(file.read_bytes()))
-        print(f"| {row} | {' | '.join(cell(results, name) for name in SHOWN)} |", flush=True)
+        print(f"| {name} | {' | '.join(cell(results, one) for one in SHOWN)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -143,7 +143,9 @@ class RayExecutor:
 
     def _takes_gpus(self) -> bool:
         settings = self._plan.job.settings
-        if settings.device == "cpu" or (settings.device == "auto" and settings.model == "gbvs"):
+        if settings.device == "cpu" or (
+            settings.device == "auto" and settings.model.startswith("gbvs")
+        ):
             return False
         probe = ray.remote(num_cpus=0, num_gpus=1 / _ACTORS_PER_GPU)(_has_torch)
         if self._gpus and ray.get(probe.remote()):

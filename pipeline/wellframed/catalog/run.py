@@ -22,20 +22,18 @@ import pyarrow.compute as pc
 from tqdm import tqdm
 
 from wellframed.catalog.cleanup import SUMMARIES, clean_up
-from wellframed.catalog.journal import Journal, journal_paths, journals_from
+from wellframed.catalog.guards import objection, refuse_lost_pointer, refuse_swapped
+from wellframed.catalog.journal import Journal
 from wellframed.catalog.lease import Lease
 from wellframed.catalog.plan import Plan, PlanCounts, make_plan
 from wellframed.catalog.publish import Draft
 from wellframed.catalog.recipe import Choices, changes, resolve
 from wellframed.catalog.rows import among, latest, look_up, replace
-from wellframed.catalog.spans import Listing, PartReader, list_paths, spans_over
+from wellframed.catalog.spans import Listing, PartReader, spans_over
 from wellframed.catalog.summary import Summary
 from wellframed.cluster import cluster_address, ray_session, refuse_passing_folder
 from wellframed.errors import WellframedError
 from wellframed.manifest.record import (
-    ID_PATTERN,
-    MANIFESTS,
-    POINTER,
     Recipe,
     Record,
     new_id,
@@ -46,10 +44,9 @@ from wellframed.models.given_people import GivenPeople
 from wellframed.settings import CropSettings
 from wellframed.sources import ListingCounts, open_source
 from wellframed.stages.job import Job
-from wellframed.storage import StorageError, Store, open_store
+from wellframed.storage import StorageError, open_store
 
 UNREACHABLE_PHOTOS = 50  # after this many in a row, SOURCE counts as down
-_FEW_PHOTOS = 5  # removing this many is no mass deletion, if as many stay
 
 
 class Executor(Protocol):
@@ -86,7 +83,7 @@ def crop_catalog(
     dest = open_store(dest_address, named.dest)
     refuse_passing_folder(dest, "DEST")
     address = open_source(source_address, named, dest).address
-    _refuse_swapped(open_store(source_address, named.source))
+    refuse_swapped(open_store(source_address, named.source))
     if choices.dry_run:
         dest.check_reachable()
     else:
@@ -95,7 +92,7 @@ def crop_catalog(
     with nullcontext() if choices.dry_run else Lease(dest, run) as lease:
         before, tag = read_current(dest)
         if before is None:
-            _refuse_lost_pointer(dest)
+            refuse_lost_pointer(dest)
         remembered = before.recipe if before else None
         settings, spec, recipe, note = resolve(named, choices, address, remembered)
         job = Job(run, open_source(source_address, settings, dest), dest, spec, settings, recipe)
@@ -104,7 +101,7 @@ def crop_catalog(
         plan = _plan(job, before, journal, choices, summary)
         changed = ", ".join(changes(remembered, recipe)) if remembered else ""
         summary.notes += [f"Changes: {changed}."] if changed else []
-        refusal = _mass_removal(plan, choices) or _binding_trial(plan, changed) or _loss(plan)
+        refusal = objection(plan, choices, changed)
         if lease is None:
             summary.notes += [f"A run would refuse: {refusal}."] if refusal else []
             return summary
@@ -125,28 +122,6 @@ def crop_catalog(
         summary.seconds = time.monotonic() - began
         dest.write(f"{SUMMARIES}/{run}.json", json.dumps(asdict(summary), indent=2).encode())
     return summary
-
-
-def _refuse_swapped(source: Store) -> None:
-    try:
-        record, _ = read_current(source)
-    except WellframedError:  # someone else's file of that name, or one that may not be read
-        return
-    if record is not None:
-        raise WellframedError(
-            f"SOURCE {source.address} is the DEST of {record.recipe.source}: "
-            "name the photos first, and DEST second"
-        )
-
-
-def _refuse_lost_pointer(dest: Store) -> None:
-    """Starting afresh would forget the sizes, and every thumbnail that a takedown has to find."""
-    records = list_paths(dest, MANIFESTS, rf"{ID_PATTERN}/manifest\.json")
-    # A first run that was killed just before it wrote the pointer has left its journal.
-    if records and not any(path.startswith(journals_from(None)) for path in journal_paths(dest)):
-        raise WellframedError(
-            f"{dest.locate(POINTER)} is missing: copy {dest.locate(records[-1])} to it"
-        )
 
 
 def _plan(
@@ -173,40 +148,6 @@ def _plan(
     summary.unchanged, summary.removed = plan.counts.unchanged, plan.counts.removed
     summary.skipped, summary.unsupported = files.skipped, files.unsupported
     return plan
-
-
-def _mass_removal(plan: Plan, choices: Choices) -> str | None:
-    """Why the run must not go on, if the listing looks more like a slip than like takedowns."""
-    removed, known = plan.counts.removed, plan.counts.known
-    settings = plan.job.settings
-    is_default = settings.max_removed_share == CropSettings().max_removed_share
-    few = min(_FEW_PHOTOS, known // 2) if is_default else 0
-    allowed = max(settings.max_removed_share * known, few) if len(plan.listing) else 0
-    if removed <= min(allowed, settings.max_removed_photos) or choices.allow_removals:
-        return None
-    return (
-        f"{removed:,} of the catalogue's {known:,} photos are missing from "
-        f"{plan.job.source.address}, so nothing was changed; if they were deleted on purpose, "
-        "add --allow-removals"
-    )
-
-
-def _binding_trial(plan: Plan, changed: str) -> str | None:
-    if not changed or not plan.counts.unlisted:
-        return None
-    return (
-        f"DEST would remember this trial ({changed}) for its {plan.counts.unlisted:,} other "
-        "photos too: try it in another DEST, or leave out --limit"
-    )
-
-
-def _loss(plan: Plan) -> str | None:
-    if not plan.may_lose_thumbnails():
-        return None
-    return (
-        "photos that have thumbnails are to be cropped again, and would be left with none: "
-        "leave out --no-render, or use another DEST"
-    )
 
 
 def _work(plan: Plan, start: Start, journal: Journal, lease: Lease, summary: Summary) -> None:

@@ -393,3 +393,11 @@ def test_table_of_people_that_matches_no_photo_is_noted(tmp_path, key, noted):
     table = tmp_path / "people.csv"
     table.write_text(f"key,x1,y1,x2,y2\n{key},0,0,9,9\n")
     assert ("has no effect" in catalogue.run(dry_run=True, people=str(table)).text()) == noted
+
+
+def test_an_upgrade_moves_no_crop_of_gbvs_with_a_share(catalogue, models):
+    catalogue.fill(3)
+    models["gbvs:0.9"] = CentreSpec("first")
+    catalogue.run(renditions=SIZES, model="gbvs:0.9")
+    models["gbvs:0.9"] = CentreSpec("upgraded", corner=True)
+    assert catalogue.run().unchanged == 3

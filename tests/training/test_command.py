@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import numpy as np
 import psutil
@@ -11,6 +11,7 @@ import pytest
 
 from support import REPOSITORY
 from support.labelled import write_cpc, write_flms, write_house_style
+from support.processes import kill_tree
 from wellframed import Cropper
 from wellframed.cli import main
 from wellframed.storage import open_store
@@ -34,10 +35,8 @@ def training(*arguments):
         try:
             yield driver
         finally:
-            with suppress(psutil.NoSuchProcess):
-                for process in [driver, *driver.children(recursive=True)]:
-                    with suppress(psutil.NoSuchProcess):
-                        process.kill()
+            if driver.poll() is None:
+                kill_tree(driver.pid)
 
 
 def wait_for(driver, start):

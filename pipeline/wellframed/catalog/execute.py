@@ -16,6 +16,7 @@ from wellframed.catalog.blocks import largest_block, waves
 from wellframed.catalog.plan import Plan
 from wellframed.catalog.reach import check_dest, check_source, readable_key
 from wellframed.errors import WellframedError
+from wellframed.models.lookup import is_gbvs
 from wellframed.stages.batches import Cpu, Scorer
 from wellframed.stages.job import Job
 
@@ -143,9 +144,7 @@ class RayExecutor:
 
     def _takes_gpus(self) -> bool:
         settings = self._plan.job.settings
-        if settings.device == "cpu" or (
-            settings.device == "auto" and settings.model.startswith("gbvs")
-        ):
+        if settings.device == "cpu" or (settings.device == "auto" and is_gbvs(settings.model)):
             return False
         probe = ray.remote(num_cpus=0, num_gpus=1 / _ACTORS_PER_GPU)(_has_torch)
         if self._gpus and ray.get(probe.remote()):

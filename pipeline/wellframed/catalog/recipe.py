@@ -11,7 +11,7 @@ from wellframed.config import load_settings, merge
 from wellframed.errors import WellframedError
 from wellframed.manifest.record import Recipe
 from wellframed.models.base import ModelSpec
-from wellframed.models.lookup import OWN_PEOPLE, find_model, find_people_source
+from wellframed.models.lookup import OWN_PEOPLE, find_model, find_people_source, is_packaged
 from wellframed.settings import CropSettings
 from wellframed.stages.job import digest
 
@@ -20,7 +20,6 @@ _NOT_REMEMBERED = {
     *("limit", "device", "workers", "render", "source", "dest"),
     *("max_error_share", "max_removed_share", "max_removed_photos"),
 }
-_PACKAGED_MODELS = ("default", "gbvs")
 
 
 @dataclass(frozen=True)
@@ -107,9 +106,10 @@ def _over_remembered(
     given = named.model_dump(exclude_unset=True)
     # A submitted job's folder is another each night, so there a relative path stays relative.
     if cluster_address() is None:
-        for name, keywords in (("model", _PACKAGED_MODELS), ("people", (OWN_PEOPLE,))):
+        built_in = {"model": is_packaged(named.model), "people": named.people == OWN_PEOPLE}
+        for name, is_built_in in built_in.items():
             path = Path(getattr(named, name)).expanduser()
-            if getattr(named, name) not in keywords and path.exists():
+            if not is_built_in and path.exists():
                 given[name] = str(path.absolute())
     if clash := set(dropped) & set(given.get("renditions", ())):
         raise WellframedError(f"the size {min(clash)!r} is both named and dropped")
@@ -140,6 +140,6 @@ def _find_model(settings: CropSettings, named: Collection[str]) -> ModelSpec:
 
 def _is_same_model(settings: CropSettings, spec: ModelSpec, before: Recipe) -> bool:
     """An upgrade changes a packaged model unasked, and that must move no live crop."""
-    packaged = settings.model in _PACKAGED_MODELS and settings.model == before.settings["model"]
+    packaged = is_packaged(settings.model) and settings.model == before.settings["model"]
     same_people = spec.identity.partition("+")[2] == before.model.partition("+")[2]
     return (packaged and same_people) or spec.identity == before.model

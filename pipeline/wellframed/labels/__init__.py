@@ -9,7 +9,7 @@ from wellframed.labels import coco, cpc, ecssd, fcdb, flms, gaicd
 from wellframed.labels.example import Example
 from wellframed.labels.folder import Folder
 from wellframed.labels.table import read_crop_table
-from wellframed.sources.tables import PARQUET_SUFFIXES
+from wellframed.sources.tables import TABLE_SUFFIXES
 from wellframed.storage import open_store
 
 # A data set is known by the files that only its layout has.
@@ -27,7 +27,7 @@ def read_examples(addresses: Sequence[str | Path]) -> list[Example]:
     """Each address is a table of crops, a data set's folder, or the folder above some."""
     examples: list[Example] = []
     for address in map(str, addresses):
-        is_table = address.lower().endswith((".csv", ".tsv", *PARQUET_SUFFIXES))
+        is_table = address.lower().endswith(TABLE_SUFFIXES)
         found = read_crop_table(address) if is_table else _read_data_sets(address)
         if not found:
             raise WellframedError(

@@ -54,6 +54,10 @@ class ScorerSettings(Settings):
     dropout: float = Field(default=0.2, ge=0, lt=1)
     """On the trunk's channels and the region feature's first layer, in training."""
 
+    @property
+    def predicts_heatmap(self) -> bool:
+        return self.content in ("graph", "conv")
+
     @model_validator(mode="after")
     def _has_a_feature(self) -> Self:
         if not self.region and self.content == "none":

@@ -39,7 +39,7 @@ class LearnedModel:
         find_bodies: BodyFinder | None = None,
     ) -> None:
         self.runner, self.lender, self.find_bodies = runner, lender, find_bodies
-        self.has_heatmap = architecture.scorer.content in ("graph", "conv")
+        self.has_heatmap = architecture.scorer.predicts_heatmap
         self.keeps_subjects = architecture.keeps_subjects
 
     def decide(self, views: Sequence[View], targets: Sequence[Target]) -> list[Decision]:

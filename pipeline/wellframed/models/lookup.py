@@ -10,10 +10,19 @@ from wellframed.models.people import PeopleSource
 OWN_PEOPLE = "model"
 
 
+def is_gbvs(name: str | os.PathLike[str]) -> bool:
+    return str(name).partition(":")[0] == "gbvs"
+
+
+def is_packaged(name: str) -> bool:
+    """Whether the model comes with wellframed, so that an upgrade may change it."""
+    return name == "default" or is_gbvs(name)
+
+
 def find_model(
     name: str | os.PathLike[str] = "default", people: PeopleSource | None = None
 ) -> ModelSpec:
-    if str(name).partition(":")[0] == "gbvs":
+    if is_gbvs(name):
         from wellframed.models.gbvs import GbvsSpec
 
         if people is not None:
@@ -28,7 +37,9 @@ def find_people_source(name: str) -> PeopleSource | None:
     """A table of boxes, or a detector; None for the model's own people."""
     if name == OWN_PEOPLE:
         return None
-    if name.lower().endswith((".csv", ".tsv", ".parquet", ".pq")):
+    from wellframed.sources.tables import TABLE_SUFFIXES
+
+    if name.lower().endswith(TABLE_SUFFIXES):
         from wellframed.models.given_people import GivenPeople
 
         return GivenPeople.read(name)

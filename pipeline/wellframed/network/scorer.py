@@ -60,7 +60,7 @@ class Scorer(nn.Module):
         super().__init__()
         self.side = settings.heatmap_side
         self.partition = PartitionAware(settings) if settings.partitions else None
-        self.heatmap = HeatmapHead(settings) if settings.content in ("graph", "conv") else None
+        self.heatmap = HeatmapHead(settings) if settings.predicts_heatmap else None
         self.content = ContentEncoder(settings) if settings.content != "none" else None
         self.region = RegionEncoder(settings) if settings.region else None
         branches = (self.content is not None) + (self.region is not None)

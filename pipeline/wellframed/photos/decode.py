@@ -129,19 +129,19 @@ def _power_of_two_within(limit: float) -> int:
 
 def _read(source: object, limits: Limits) -> bytes:
     if isinstance(source, bytes | bytearray | memoryview):
-        _check_bytes(len(source), limits)
+        check_bytes(len(source), limits)
         return bytes(source)
     if not isinstance(source, str | os.PathLike):
         raise PhotoError(f"a photo is a path, bytes or an RGB array, not {type(source).__name__}")
     path = Path(source)
     try:
-        _check_bytes(path.stat().st_size, limits)
+        check_bytes(path.stat().st_size, limits)
         return path.read_bytes()
     except OSError as error:
         raise PhotoError(f"cannot read {path}: {error.strerror}") from error
 
 
-def _check_bytes(count: int, limits: Limits) -> None:
+def check_bytes(count: int, limits: Limits) -> None:
     if count > limits.max_bytes:
         raise PhotoError(
             f"{count:,} bytes is over the limit of {limits.max_bytes:,} (limits.max_bytes)"

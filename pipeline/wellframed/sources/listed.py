@@ -12,11 +12,11 @@ from wellframed.errors import WellframedError
 from wellframed.settings import CropSettings
 from wellframed.sources.base import PHOTO_SCHEMA, Batches, ListingCounts, Source
 from wellframed.sources.names import OUTPUT_FOLDERS
-from wellframed.sources.tables import PARQUET_SUFFIXES, Rows, read_lines, read_table
+from wellframed.sources.tables import TABLE_SUFFIXES, Rows, read_lines, read_table
 from wellframed.storage import Denied, NotFound, Store, open_parent, open_store
 
 _TEXT_SUFFIXES = (".txt", ".lst", ".list")
-LIST_SUFFIXES = (".csv", ".tsv", *_TEXT_SUFFIXES, *PARQUET_SUFFIXES)
+LIST_SUFFIXES = (*_TEXT_SUFFIXES, *TABLE_SUFFIXES)
 
 _BATCH_ROWS = 2000
 _THREADS = 16

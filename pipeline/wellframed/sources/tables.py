@@ -17,6 +17,7 @@ from wellframed.settings import S3Access
 from wellframed.storage import open_parent
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
+TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET_SUFFIXES)
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 20  # room for a title, or Excel's `sep=;`
 _BATCH_ROWS = 50_000

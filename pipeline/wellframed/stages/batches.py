@@ -14,6 +14,7 @@ import pyarrow as pa
 from wellframed.errors import PhotoError, WellframedError
 from wellframed.manifest.parquet import write_parquet
 from wellframed.manifest.schema import SCHEMA, ErrorKind, Row
+from wellframed.photos import check_bytes
 from wellframed.records import View
 from wellframed.stages.isolation import Isolated, PassingError
 from wellframed.stages.job import Job
@@ -100,11 +101,7 @@ class Cpu:
         return tasks
 
     def _read(self, task: Task) -> bytes:
-        limit = self._job.settings.limits.max_bytes
-        if task.size is not None and task.size > limit:
-            raise PhotoError(
-                f"{task.size:,} bytes is over the limit of {limit:,} (limits.max_bytes)"
-            )
+        check_bytes(task.size or 0, self._job.settings.limits)
         data = self._job.source.read(task.key)
         checksum = checksum_of(data)
         if task.checksum is None:

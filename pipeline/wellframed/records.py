@@ -14,6 +14,16 @@ class Flag(StrEnum):
     HEAD_LEFT_OUT = "head_left_out"  # not every prominent head fits the window
     HEAD_TOO_LARGE = "head_too_large"  # the main head is larger than the window; its eyes are kept
     LOW_RESOLUTION = "low_resolution"  # the source is too small, so the thumbnail is enlarged
+    PADDED = "padded"  # the box has another ratio than the target, so the thumbnail has bars
+
+
+class Framing(StrEnum):
+    """How close a crop goes."""
+
+    AUTO = "auto"  # the model's choice
+    WIDEST = "widest"  # the largest window of the shape; the model only places it
+    TIGHT = "tight"  # on the main person or group, else on the salient subject
+    AVATAR = "avatar"  # the main person's head and shoulders; with nobody there, as TIGHT
 
 
 @dataclass(frozen=True)
@@ -27,10 +37,17 @@ class View:
 
 @dataclass(frozen=True)
 class Target:
-    """The shape of a wanted crop."""
+    """A wanted crop.
+
+    It zooms no further than `size`, the thumbnail's pixels, allows without enlarging. With a free
+    shape `size` gives the bounds that the thumbnail fits inside.
+    """
 
     aspect: float | None  # width over height; None leaves the shape to the model
-    size: Size | None = None  # the thumbnail's pixels: the crop zooms no further than these allow
+    size: Size | None = None
+    framing: Framing = Framing.AUTO
+    pad: bool = False  # leave the ratio, flagged PADDED, rather than lose a prominent head
+    keep: Box | None = None  # stays in, before any head; PADDED if the ratio cannot hold it
 
     @classmethod
     def of_size(cls, size: Size) -> "Target":

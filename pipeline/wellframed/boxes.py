@@ -51,6 +51,17 @@ def share_inside(windows: Floats, things: Floats) -> Floats:
     return overlap(windows, things) / np.maximum(area(things), 1e-12)
 
 
+def hull(boxes: Floats) -> Floats:
+    """The box around them all: [N, 4] -> [4]."""
+    return np.concatenate([boxes[:, :2].min(0), boxes[:, 2:].max(0)])
+
+
+def grow(boxes: Floats, by: Floats) -> Floats:
+    """[N, 4] with each edge moved by its share ([4]) of the box's own side."""
+    grown: Floats = boxes + by * np.tile(boxes[:, 2:] - boxes[:, :2], 2)
+    return grown
+
+
 def frame(size: Size) -> Floats:
     """(W, H, W, H): divide boxes by it for shares of the photo, multiply for pixels."""
     return np.array([*size, *size], dtype=np.float64)

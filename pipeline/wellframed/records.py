@@ -48,6 +48,7 @@ class Target:
     framing: Framing = Framing.AUTO
     pad: bool = False  # leave the ratio, flagged PADDED, rather than lose a prominent head
     keep: Box | None = None  # stays in, before any head; PADDED if the ratio cannot hold it
+    count: int = 1  # how many distinct crops; all but the best are a decision's `runners_up`
 
     @classmethod
     def of_size(cls, size: Size) -> "Target":
@@ -83,3 +84,4 @@ class Decision:
     subjects: tuple[Subject, ...]  # most salient first
     saliency: Floats  # [h, w] from 0 to 1, small, stretched over the whole photo
     heatmap: Floats | None  # the content heatmap, likewise; None if the model has none
+    runners_up: tuple[tuple[Crop, ...], ...] = ()  # for each target, the next best distinct crops

@@ -1,11 +1,11 @@
 """Which heads a crop must hold. This is settled first, and from the people alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wellframed.boxes import Floats, Size, area, clip, share_inside, widest_window
+from wellframed.boxes import Floats, Size, area, clip, grow, hull, share_inside, widest_window
 from wellframed.records import SURE, Flag, Person
 
 # A person is prominent whose box is this share of the photo, and of the largest person's box.
@@ -19,6 +19,7 @@ WHOLE = 0.97  # of a head's area
 ROOM = np.array([-0.25, -0.35, 0.25, 0.45])  # left, above, right, below; in the head's own sides
 EYE_LINE = 0.48  # down the head's box
 EYES_IN_WINDOW = 0.42  # down a window that is smaller than the head
+NO_BOXES = np.zeros((0, 4))
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Cast:
     """A photo's people as arrays, main person first."""
 
     heads: Floats  # [P, 4]
+    bodies: Floats  # [P, 4]
     confidence: Floats  # [P]
     prominent: np.ndarray  # [P] of bool
     priority: Floats  # [P]: the worth of keeping each head; 0 leaves it to the scorer
@@ -33,7 +35,8 @@ class Cast:
     @classmethod
     def of(cls, people: Sequence[Person], size: Size) -> "Cast":
         heads = np.array([person.head for person in people], float).reshape(-1, 4)
-        areas = area(np.array([person.box for person in people], float).reshape(-1, 4))
+        bodies = np.array([person.box for person in people], float).reshape(-1, 4)
+        areas = area(bodies)
         confidence = np.array([person.confidence for person in people])
         sure = confidence >= SURE
         largest = areas.max(initial=0, where=sure)
@@ -45,7 +48,12 @@ class Cast:
         priority *= 1 + 0.01 / np.arange(1, len(people) + 1)
         if prominent.any():
             prominent[0], priority[0] = True, 2 * len(people)
-        return cls(heads, confidence, prominent, priority)
+        return cls(heads, bodies, confidence, prominent, priority)
+
+    def main_only(self) -> "Cast":
+        """With everyone else a bystander."""
+        main = np.arange(len(self.heads)) == 0
+        return replace(self, prominent=main, priority=main.astype(float))
 
 
 @dataclass(frozen=True)
@@ -53,16 +61,19 @@ class Hold:
     """What every window of one shape must contain."""
 
     kept: np.ndarray  # [P] of bool
-    tight: Floats | None = None  # the box around the kept heads; None if there are none
-    roomy: Floats | None = None  # the same with room around them
+    tight: Floats | None = None  # around the kept heads and the region to keep; None if neither
+    roomy: Floats | None = None  # the same with room around the heads
     flags: tuple[Flag, ...] = ()
 
 
-def heads_to_hold(cast: Cast, size: Size, aspect: float) -> Hold:
-    """The main head, and as many other prominent ones as the widest window can hold with it."""
+def heads_to_hold(cast: Cast, size: Size, aspect: float, keep: Floats = NO_BOXES) -> Hold:
+    """The main head, and as many other prominent ones as the widest window can hold with it.
+
+    A region to `keep` ([0 or 1, 4]) goes before them all.
+    """
     wanted = np.flatnonzero(cast.priority)
     if not len(wanted):
-        return Hold(np.zeros(len(cast.heads), bool))
+        return _holding(np.zeros(len(cast.heads), bool), cast.heads, keep, size)
     sides = np.array(widest_window(size, aspect))
     heads, flags = cast.heads.copy(), []
     lead = int(cast.priority.argmax())
@@ -72,13 +83,20 @@ def heads_to_hold(cast: Cast, size: Size, aspect: float) -> Hold:
 
     # The widest window slides along one axis only, and a best place starts at some head's edge.
     corners = np.minimum(heads[wanted, :2], size - sides)
+    for region in keep:
+        corners = np.clip(corners, region[2:] - sides, region[:2])
     whole = share_inside(np.hstack([corners, corners + sides]), heads) >= WHOLE
     kept = whole[(whole @ cast.priority).argmax()] & (cast.priority > 0)
     if (cast.prominent & ~kept).any():
         flags.append(Flag.HEAD_LEFT_OUT)
-    held = heads[kept]
-    with_room = clip(held + ROOM * np.tile(held[:, 2:] - held[:, :2], 2), size)
-    return Hold(kept, _hull(held), _hull(with_room), tuple(flags))
+    return replace(_holding(kept, heads, keep, size), flags=tuple(flags))
+
+
+def _holding(kept: np.ndarray, heads: Floats, keep: Floats, size: Size) -> Hold:
+    if not (kept.any() or len(keep)):
+        return Hold(kept)
+    with_room = clip(grow(heads[kept], ROOM), size)
+    return Hold(kept, hull(np.vstack([heads[kept], keep])), hull(np.vstack([with_room, keep])))
 
 
 def _around_eyes(head: Floats, sides: Floats) -> Floats:
@@ -87,7 +105,3 @@ def _around_eyes(head: Floats, sides: Floats) -> Floats:
     corner = head[:2] + head_sides * (0.5, EYE_LINE) - part * (0.5, EYES_IN_WINDOW)
     corner = np.clip(corner, head[:2], head[2:] - part)
     return np.concatenate([corner, corner + part])
-
-
-def _hull(boxes: Floats) -> Floats:
-    return np.concatenate([boxes[:, :2].min(0), boxes[:, 2:].max(0)])

@@ -1,19 +1,24 @@
 """The windows worth scoring for one target, each with its cost in points of score."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wellframed.boxes import Floats, Size, area, frame, mass_share, share_inside
-from wellframed.candidates.heads import WHOLE, Cast, heads_to_hold
+from wellframed.boxes import Floats, Size, area, frame, iou, mass_share, share_inside, widest_window
+from wellframed.candidates.framing import cast_for, focus_for, own_aspect, padded_window
+from wellframed.candidates.heads import NO_BOXES, WHOLE, Cast, Hold, heads_to_hold
 from wellframed.candidates.windows import (
+    Focus,
     aspects_for,
+    needs_bars,
     resolution_flags,
     smallest_zoom,
     snap,
+    windows_around,
     windows_holding,
 )
-from wellframed.records import Crop, Flag, Target
+from wellframed.records import Crop, Flag, Framing, Subject, Target
 
 SLICED_HEAD = 4.0
 LOST_HEAD = 0.3
@@ -22,6 +27,8 @@ OUT_OF_REACH = 1.0  # no score makes up for costing this much more than the chea
 SALIENT = 0.3  # fainter parts of the subject map count for nothing
 NOTICEABLE_HEAD = 0.1  # of the window's side: slicing a smaller head matters less
 MOST_AVOIDED = 3
+OFF_CENTRE = 8.0  # for a close framing that is a whole side away from its focus
+ALIKE = 0.75  # IoU from which two crops are not distinct
 
 
 @dataclass(frozen=True)
@@ -35,29 +42,84 @@ class Shortlist:
     def best(self, scores: Floats) -> Crop:
         index = int((scores - self.costs).argmax())
         box = snap(self.windows[index], self.size, self.target)
-        return Crop(box, float(scores[index]), self.flags + resolution_flags(box, self.target))
+        padded = (Flag.PADDED,) if needs_bars(box, self.target) else ()
+        flags = self.flags + padded + resolution_flags(box, self.target)
+        return Crop(box, float(scores[index]), flags)
+
+    def runners_up(self, scores: Floats, first: Crop) -> tuple[Crop, ...]:
+        """Up to the target's count with `first`: each the best that is unlike all before it."""
+        if self.target.count == 1:
+            return ()
+        boxes = np.array([snap(one, self.size, self.target) for one in self.windows], float)
+        crops, free = [first], np.ones(len(boxes), bool)
+        while len(crops) < self.target.count:
+            free &= iou(boxes, np.array([crops[-1].box], float))[:, 0] < ALIKE
+            if not free.any():
+                break
+            rest = replace(self, windows=self.windows[free], costs=self.costs[free])
+            crops.append(rest.best(scores[free]))
+        return tuple(crops[1:])
 
 
-def shortlist(cast: Cast, subject_map: Floats, size: Size, target: Target) -> Shortlist:
-    aspects = aspects_for(size, target.aspect)
-    holds = [heads_to_hold(cast, size, aspect) for aspect in aspects]
-    # A free shape has no reason to lose a head: the photo's own, which comes first, holds all.
-    first = holds[0]
-    avoid = cast.heads[~first.kept][:MOST_AVOIDED]
-    windows = np.concatenate(
-        [
-            windows_holding(hold, avoid, size, aspect, smallest_zoom(size, target))
-            for aspect, hold in zip(aspects, holds, strict=True)
-            if hold.flags == first.flags and (hold.kept == first.kept).all()
-        ]
-    )
-    costs = _bystander_costs(windows, cast, ~first.kept)
+def shortlist(
+    cast: Cast, subject_map: Floats, size: Size, target: Target, subjects: Sequence[Subject] = ()
+) -> Shortlist:
+    """`subjects` are what a close framing shows if there is no person for it."""
+    cast = cast_for(target.framing, cast, subjects)
+    keep = NO_BOXES if target.keep is None else np.array([target.keep], float)
+    aspect = aspects_for(size, target.aspect)[0]
+    hold = heads_to_hold(cast, size, aspect, keep)
+    if not _fits(keep, size, aspect) or (target.pad and hold.flags):
+        return Shortlist(
+            size, target, padded_window(cast, size, aspect, keep)[None], np.zeros(1), ()
+        )
+
+    avoid = cast.heads[~hold.kept][:MOST_AVOIDED]
+    focus = focus_for(target, cast, hold, subjects)
+    if focus is None:
+        windows = _open_windows(cast, hold, keep, avoid, size, target)
+        costs = np.zeros(len(windows))
+    else:
+        aspect = target.aspect or own_aspect(focus, size, target.size)
+        least = smallest_zoom(size, aspect, target.size)
+        windows = windows_around(focus, hold, avoid, size, aspect, least)
+        costs = OFF_CENTRE * _off_centre(windows, focus)
+    costs = costs + _bystander_costs(windows, cast, ~hold.kept)
     # People go first, so that no subject can buy a sliced face.
     fair = costs <= costs.min() + OUT_OF_REACH
     windows = windows[fair]
     costs = costs[fair] + LOST_SUBJECT * _subject_lost(windows / frame(size), subject_map)
     near = costs <= costs.min() + OUT_OF_REACH
-    return Shortlist(size, target, windows[near], costs[near], first.flags)
+    return Shortlist(size, target, windows[near], costs[near], hold.flags)
+
+
+def _fits(keep: Floats, size: Size, aspect: float) -> bool:
+    return bool((keep[:, 2:] - keep[:, :2] <= np.ceil(widest_window(size, aspect))).all())
+
+
+def _open_windows(
+    cast: Cast, hold: Hold, keep: Floats, avoid: Floats, size: Size, target: Target
+) -> Floats:
+    """Every shape, zoom and place that the target leaves to the scorer."""
+    first, *others = aspects_for(size, target.aspect)
+    if target.framing == Framing.WIDEST:
+        return windows_holding(hold, avoid, size, first, least=1)
+    windows = [windows_holding(hold, avoid, size, first, smallest_zoom(size, first, target.size))]
+    # A free shape has no reason to lose a head or to enlarge: the photo's own does neither.
+    for aspect in others:
+        own = heads_to_hold(cast, size, aspect, keep)
+        least = smallest_zoom(size, aspect, target.size)
+        as_good = own.flags == hold.flags and (own.kept == hold.kept).all()
+        if as_good and least <= 1 and _fits(keep, size, aspect):
+            windows.append(windows_holding(own, avoid, size, aspect, least))
+    return np.concatenate(windows)
+
+
+def _off_centre(windows: Floats, focus: Focus) -> Floats:
+    """In the window's sides, along the axes where the focus fits."""
+    sides = windows[:, 2:] - windows[:, :2]
+    away: Floats = (np.abs(windows[:, :2] - focus.corner(sides)) / sides * focus.fits(sides)).sum(1)
+    return away
 
 
 def _bystander_costs(windows: Floats, cast: Cast, others: np.ndarray) -> Floats:

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from wellframed.boxes import Floats, Size, area, clip, frame, mass_share
+from wellframed.candidates.heads import Cast
+from wellframed.candidates.shortlist import shortlist
 from wellframed.candidates.windows import resolution_flags, smallest_zoom, snap
 from wellframed.errors import WellframedError
-from wellframed.records import Crop, Decision, Target, View
+from wellframed.records import Crop, Decision, Framing, Subject, Target, View
 from wellframed.saliency.channels import PHOTO_SIDE
 from wellframed.saliency.maps import map_size
 from wellframed.saliency.method import SaliencySettings, find_subjects, saliency_map
@@ -58,20 +60,36 @@ class GbvsModel:
 
     def _decide(self, view: View, targets: Sequence[Target]) -> Decision:
         saliency = saliency_map(view.pixels, self.settings)
+        subjects = find_subjects(saliency, view.size, self.settings)
+        ranked = [self._crops(saliency, subjects, view.size, target) for target in targets]
         return Decision(
-            crops=tuple(self._crop(saliency, view.size, target) for target in targets),
+            crops=tuple(crops[0] for crops in ranked),
             people=(),
-            subjects=find_subjects(saliency, view.size, self.settings),
+            subjects=subjects,
             saliency=saliency,
             heatmap=None,
+            runners_up=tuple(crops[1:] for crops in ranked),
         )
 
-    def _crop(self, saliency: Floats, size: Size, target: Target) -> Crop:
+    def _crops(
+        self, saliency: Floats, subjects: Sequence[Subject], size: Size, target: Target
+    ) -> tuple[Crop, ...]:
+        """The paper's search knows no framing, region or second best: those are shortlisted."""
+        plain = target.framing == Framing.AUTO and target.keep is None
+        if plain and target.count == 1:
+            return (self._searched(saliency, size, target),)
+        offered = shortlist(Cast.of((), size), np.zeros((1, 1)), size, target, subjects)
+        scores = _excess_saliency(saliency, size, offered.windows)
+        best = self._searched(saliency, size, target) if plain else offered.best(scores)
+        return best, *offered.runners_up(scores, best)
+
+    def _searched(self, saliency: Floats, size: Size, target: Target) -> Crop:
         share = self.settings.thumbnail_share
         if target.aspect is None:
             window = free_window(saliency, size, share, target.size or (1, 1))
         else:
-            window = fixed_window(saliency, size, share, target.aspect, smallest_zoom(size, target))
+            least = min(smallest_zoom(size, target.aspect, target.size), 1)
+            window = fixed_window(saliency, size, share, target.aspect, least)
         box = snap(window, size, target)
         score = _excess_saliency(saliency, size, np.array([box], dtype=np.float64))[0]
         return Crop(box, float(score), resolution_flags(box, target))

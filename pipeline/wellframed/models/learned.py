@@ -8,7 +8,7 @@ import numpy as np
 
 from wellframed.boxes import Floats, Pixels, frame
 from wellframed.candidates.heads import Cast
-from wellframed.candidates.shortlist import shortlist
+from wellframed.candidates.shortlist import Shortlist, shortlist
 from wellframed.models.architecture import Architecture
 from wellframed.models.people import Body, BodyFinder, find_people, partition_box, with_heads
 from wellframed.records import SURE, Decision, Person, Target, View
@@ -62,28 +62,32 @@ class LearnedModel:
 
     def _decide_batch(self, views: list[View], targets: Sequence[Target]) -> list[Decision]:
         basic, people, subject_maps = self._look(views, [self._bodies(v) for v in views])
-        shortlists = []
+        shortlists, subjects = [], []
         for view, found, subject_map in zip(views, people, subject_maps, strict=True):
             cast = Cast.of(found, view.size)
             to_keep = subject_map * self.keeps_subjects
-            shortlists.append([shortlist(cast, to_keep, view.size, one) for one in targets])
+            seen = subjects_in_mask(subject_map, view.size)
+            subjects.append(seen)
+            shortlists.append([shortlist(cast, to_keep, view.size, one, seen) for one in targets])
         boxes = [
             np.concatenate([np.zeros((0, 4)), *(one.windows for one in lists)])
             for lists in shortlists
         ]
         scores, heatmaps = self._score(views, basic, people, boxes)
         decisions = []
-        for index, (view, lists) in enumerate(zip(views, shortlists, strict=True)):
+        for index, lists in enumerate(shortlists):
             parts = np.split(
                 scores[index], np.cumsum([len(one.windows) for one in lists], dtype=int)
             )
+            crops = tuple(one.best(part) for one, part in zip(lists, parts, strict=False))
             decisions.append(
                 Decision(
-                    crops=tuple(one.best(part) for one, part in zip(lists, parts, strict=False)),
+                    crops=crops,
                     people=tuple(one for one in people[index] if one.confidence >= SURE),
-                    subjects=subjects_in_mask(subject_maps[index], view.size),
+                    subjects=subjects[index],
                     saliency=subject_maps[index],
                     heatmap=heatmaps[index] if self.has_heatmap else None,
+                    runners_up=tuple(map(Shortlist.runners_up, lists, parts, crops)),
                 )
             )
         return decisions

@@ -7,11 +7,18 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from wellframed.boxes import Size
+from wellframed.boxes import Box, Size
 from wellframed.errors import WellframedError
+from wellframed.records import Framing, Target
 
 _SIZE = re.compile(r"(\d{1,9})\s*(?:px)?\s*[x*\N{MULTIPLICATION SIGN}]\s*(\d{1,9})\s*(?:px)?")
 _RENDITION_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}")
+# What may follow a size, as in `hero=1200x400:tight:blur`.
+_SIZE_WORDS = {
+    **{str(framing): ("framing", str(framing)) for framing in Framing},
+    **{"pad": ("pad", "plain"), "blur": ("pad", "blur"), "nopad": ("pad", "none")},
+    **{shape: ("shape", shape) for shape in ("free", "fixed")},
+}
 
 
 class Settings(BaseModel):
@@ -34,16 +41,58 @@ class Rendition(Settings):
     quality: int = Field(default=85, ge=1, le=100)
     """Encoder quality; PNG ignores it."""
     background: str = Field(default="#ffffff", pattern=r"^#[0-9a-fA-F]{6}$")
-    """The colour under transparent pixels in JPEG."""
+    """The colour of plain bars, and under transparent pixels in JPEG."""
+    framing: Literal["auto", "widest", "tight", "avatar"] = "auto"
+    """The model's choice, the widest window, tight on the subject, or head and shoulders."""
+    pad: Literal["none", "plain", "blur"] = "none"
+    """The bars to add, instead of a crop that would lose a prominent head."""
+    shape: Literal["fixed", "free"] = "fixed"
+    """If `free`, the model picks the ratio, and the width and height are bounds."""
 
     @field_validator("format", mode="before")
     @classmethod
     def _format_as_typed(cls, name: Any) -> Any:
         return name.lower().replace("jpg", "jpeg") if isinstance(name, str) else name
 
+    @field_validator("framing", "pad", "shape", mode="before")
+    @classmethod
+    def _word_as_typed(cls, word: Any) -> Any:
+        return word.strip().lower() if isinstance(word, str) else word
+
     @property
     def size(self) -> Size:
         return self.width, self.height
+
+    @property
+    def target(self) -> Target:
+        aspect = None if self.shape == "free" else self.width / self.height
+        return Target(aspect, self.size, Framing(self.framing), pad=self.pad != "none")
+
+    @property
+    def target_name(self) -> str:
+        """All that bears on the choice of a crop, like `1200x400:tight:pad`."""
+        words = {
+            "free": self.shape == "free",
+            self.framing: self.framing != "auto",
+            "pad": self.pad != "none",
+        }
+        return ":".join([f"{self.width}x{self.height}", *filter(words.get, words)])
+
+    def pads(self, box: Box) -> bool:
+        """Whether the box has another ratio, by more than a pixel's rounding on each side."""
+        excess = abs(box.width * self.height - box.height * self.width)
+        return self.shape == "fixed" and excess > self.width + self.height
+
+    def picture_size(self, box: Box) -> Size:
+        """The pixels that the box is scaled to."""
+        if self.shape == "fixed" and not self.pads(box):
+            return self.size
+        scale = min(self.width / box.width, self.height / box.height)
+        return max(round(box.width * scale), 1), max(round(box.height * scale), 1)
+
+    def thumbnail_size(self, box: Box) -> Size:
+        """The picture with its bars."""
+        return self.size if self.shape == "fixed" else self.picture_size(box)
 
 
 class Limits(Settings):
@@ -157,17 +206,31 @@ class CropSettings(Settings):
         return self.cache_control or lifetime
 
 
-def parse_sizes(texts: Iterable[str]) -> dict[str, dict[str, int]]:
-    """Renditions from words like `wide=640x360`. A bare `640x360` is its own name."""
-    renditions: dict[str, dict[str, int]] = {}
+def parse_sizes(texts: Iterable[str]) -> dict[str, dict[str, int | str]]:
+    """Renditions from words like `wide=640x360:tight`. A bare `640x360` is its own name."""
+    renditions: dict[str, dict[str, int | str]] = {}
     for text in texts:
         for part in text.split(","):
             name, _, size = unicodedata.normalize("NFKC", part).rpartition("=")
-            match = _SIZE.fullmatch(size.strip().lower())
+            size, *words = (word.strip() for word in size.lower().split(":"))
+            match = _SIZE.fullmatch(size)
             if not match:
                 raise WellframedError(f"the size {text!r} should be NAME=WxH, like wide=640x360")
-            fields = {"width": int(match[1]), "height": int(match[2])}
+            fields = {"width": int(match[1]), "height": int(match[2]), **_fields(words, text)}
             name = name.strip() or f"{fields['width']}x{fields['height']}"
             if renditions.setdefault(name, fields) != fields:
                 raise WellframedError(f"two different sizes are named {name!r}")
     return renditions
+
+
+def _fields(words: Iterable[str], text: str) -> dict[str, int | str]:
+    fields: dict[str, int | str] = {}
+    for word in words:
+        if word not in _SIZE_WORDS:
+            raise WellframedError(
+                f"the size {text!r} has {word!r}, which is none of {', '.join(_SIZE_WORDS)}"
+            )
+        name, value = _SIZE_WORDS[word]
+        if fields.setdefault(name, value) != value:
+            raise WellframedError(f"the size {text!r} sets its {name} twice")
+    return fields

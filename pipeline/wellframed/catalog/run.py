@@ -41,6 +41,7 @@ from wellframed.manifest.record import (
 )
 from wellframed.manifest.schema import SCHEMA
 from wellframed.models.given_people import GivenPeople
+from wellframed.overrides.stored import read_overrides
 from wellframed.settings import CropSettings
 from wellframed.sources import ListingCounts, open_source
 from wellframed.stages.job import Job
@@ -133,7 +134,9 @@ def _plan(
     parts = [*(before.parts if before else []), *journal.parts]
     # A photo that was over a limit may be within the new one.
     retry = before is not None and before.recipe.settings["limits"] != job.recipe.settings["limits"]
-    plan = make_plan(job, listing, parts, retry_errors=retry or choices.retry_errors)
+    plan = make_plan(
+        job, listing, parts, read_overrides(job.dest), retry_errors=retry or choices.retry_errors
+    )
     if not len(listing) and not parts:
         raise WellframedError(
             f"no photos in {job.source.address} "

@@ -108,7 +108,9 @@ class PartReader:
         return pa.concat_tables(tables) if tables else self._schema.empty_table()
 
     def _read(self, path: str) -> pa.Table:
-        return read_parquet(self._store, path, self._schema.names)
+        """A column that is newer than the file is null, as it is for `read_manifest`."""
+        table = read_parquet(self._store, path, self._schema.names)
+        return pa.concat_tables([self._schema.empty_table(), table], promote_options="default")
 
 
 def describe(path: str, table: pa.Table) -> Part:

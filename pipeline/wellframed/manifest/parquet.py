@@ -11,10 +11,14 @@ from wellframed.storage import Store
 _ROW_GROUP_ROWS = 100_000
 
 
-def write_parquet(store: Store, path: str, table: pa.Table) -> None:
+def parquet_bytes(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
     pq.write_table(table, sink, compression="zstd", row_group_size=_ROW_GROUP_ROWS)
-    store.write(path, sink.getvalue().to_pybytes(), durable=True)
+    return bytes(sink.getvalue())
+
+
+def write_parquet(store: Store, path: str, table: pa.Table) -> None:
+    store.write(path, parquet_bytes(table), durable=True)
 
 
 def read_parquet(store: Store, path: str, columns: Sequence[str] | None = None) -> pa.Table:

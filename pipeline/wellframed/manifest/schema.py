@@ -8,6 +8,9 @@ import pyarrow as pa
 Row = dict[str, Any]
 
 STALE = "stale"  # the flag of a row that shows an earlier state of its photo
+OVERRIDDEN = "overridden"  # the flag of a row that follows an editor's override
+OVERRIDE_SUSPENDED = "override_suspended"  # the flag of one whose override is for other bytes
+SUSPENDED = "suspended"  # the `override` column of the latter
 FILE_COLUMNS = ("thumbnail", "saliency_map", "heatmap")
 
 
@@ -16,7 +19,7 @@ class ErrorKind(StrEnum):
     PASSING = "passing"  # tried again by the next run
 
 
-def _column(name: str, kind: pa.DataType, description: str) -> pa.Field:
+def described(name: str, kind: pa.DataType, description: str) -> pa.Field:
     return pa.field(name, kind, metadata={"description": description})
 
 
@@ -31,30 +34,32 @@ _SUBJECT = pa.struct({"box": _BOX, "share": pa.float32()})
 
 SCHEMA = pa.schema(
     [
-        _column("key", _TEXT, "The photo's path below SOURCE, or its entry in a list."),
-        _column("id", _TEXT, "The list's own identifier, if SOURCE is a list that has one."),
-        _column("rendition", _TEXT, "The name of the output size."),
-        _column("status", _TEXT, "`ok` if the row has a crop, else `error`."),
-        _column("error", _TEXT, "Why the last try failed. On an `ok` row, why it is stale."),
-        _column("error_kind", _TEXT, "`photo` (remembered) or `passing` (tried again next run)."),
-        _column("width", _PIXELS, "Of the upright, full-size photo."),
-        _column("height", _PIXELS, "Of the upright, full-size photo."),
-        _column("x1", _PIXELS, "The crop's left edge."),
-        _column("y1", _PIXELS, "The crop's top edge."),
-        _column("x2", _PIXELS, "The crop's right edge, exclusive."),
-        _column("y2", _PIXELS, "The crop's bottom edge, exclusive."),
-        _column("score", pa.float32(), "Higher is better; comparable within a photo and model."),
-        _column("flags", _list(_TEXT), "Why the crop deserves a look."),
-        _column("thumbnail", _TEXT, "Its path below DEST; null if none was rendered."),
-        _column("thumbnail_width", _PIXELS, "The size that the crop was chosen for."),
-        _column("thumbnail_height", _PIXELS, "The size that the crop was chosen for."),
-        _column("people", _list(_PERSON), "Main person first. Boxes are [x1, y1, x2, y2]."),
-        _column("subjects", _list(_SUBJECT), "Most salient first, with their share of saliency."),
-        _column("saliency_map", _TEXT, "Path below DEST of a grey PNG, with `--maps`."),
-        _column("heatmap", _TEXT, "Likewise the content heatmap, if the model has one."),
-        _column("version", _TEXT, "The photo's version in SOURCE when it was last looked at."),
-        _column("checksum", _TEXT, "128 bits of the SHA-256 of the bytes that were cropped."),
-        _column("model", _TEXT, "The identity of the model that chose the crop."),
-        _column("settings", _TEXT, "A digest of the settings that the thumbnail was made with."),
+        described("key", _TEXT, "The photo's path below SOURCE, or its entry in a list."),
+        described("id", _TEXT, "The list's own identifier, if SOURCE is a list that has one."),
+        described("rendition", _TEXT, "The name of the output size."),
+        described("status", _TEXT, "`ok` if the row has a crop, else `error`."),
+        described("error", _TEXT, "Why the last try failed. On an `ok` row, why it is stale."),
+        described("error_kind", _TEXT, "`photo` (remembered) or `passing` (tried again next run)."),
+        described("width", _PIXELS, "Of the upright, full-size photo."),
+        described("height", _PIXELS, "Of the upright, full-size photo."),
+        described("x1", _PIXELS, "The crop's left edge."),
+        described("y1", _PIXELS, "The crop's top edge."),
+        described("x2", _PIXELS, "The crop's right edge, exclusive."),
+        described("y2", _PIXELS, "The crop's bottom edge, exclusive."),
+        described("score", pa.float32(), "Higher is better; comparable within a photo and model."),
+        described("flags", _list(_TEXT), "Why the crop deserves a look."),
+        described("thumbnail", _TEXT, "Its path below DEST; null if none was rendered."),
+        described("thumbnail_width", _PIXELS, "With any bars. A free shape's differs by photo."),
+        described("thumbnail_height", _PIXELS, "With any bars. A free shape's differs by photo."),
+        described("target", _TEXT, "What the crop was chosen for, like `640x360:tight:pad`."),
+        described("override", _TEXT, "Like `box 0,0,64,36`, `keep 0,0,9,9`, `whole`, `suspended`."),
+        described("people", _list(_PERSON), "Main person first. Boxes are [x1, y1, x2, y2]."),
+        described("subjects", _list(_SUBJECT), "Most salient first, with their share of saliency."),
+        described("saliency_map", _TEXT, "Path below DEST of a grey PNG, with `--maps`."),
+        described("heatmap", _TEXT, "Likewise the content heatmap, if the model has one."),
+        described("version", _TEXT, "The photo's version in SOURCE when it was last looked at."),
+        described("checksum", _TEXT, "128 bits of the SHA-256 of the bytes that were cropped."),
+        described("model", _TEXT, "The identity of the model that chose the crop."),
+        described("settings", _TEXT, "A digest of the settings that the thumbnail was made with."),
     ]
 )

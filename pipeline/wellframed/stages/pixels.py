@@ -1,5 +1,6 @@
 """All that is done to one photo's pixels. It runs in the isolated process, and imports little."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -7,6 +8,7 @@ import numpy as np
 
 from wellframed.boxes import Box, Floats, Size
 from wellframed.models.base import ModelSpec
+from wellframed.overrides.override import Override
 from wellframed.photos import Photo, render
 from wellframed.records import Decision, Target, View
 from wellframed.settings import CropSettings
@@ -18,6 +20,7 @@ class Order:
 
     decide: bool = False
     boxes: dict[str, Box] = field(default_factory=dict)  # stored crops that stand, by rendition
+    overrides: dict[str, Override] = field(default_factory=dict)  # those in force, by rendition
     render: list[str] = field(default_factory=list)
     maps: bool = False
 
@@ -30,8 +33,27 @@ class Made:
     maps: dict[str, bytes] = field(default_factory=dict)  # by manifest column
 
 
-def targets_of(settings: CropSettings) -> list[Target]:
-    return [Target.of_size(rendition.size) for rendition in settings.renditions.values()]
+def targets_of(
+    settings: CropSettings, overrides: Mapping[str, Override] = {}, size: Size = (0, 0)
+) -> tuple[Target, ...]:
+    """What to ask of the model for a photo of this size: one target for each rendition."""
+    return tuple(
+        replace(rendition.target, keep=overrides[name].region(size))
+        if name in overrides and not overrides[name].fixes(rendition, size)
+        else rendition.target
+        for name, rendition in settings.renditions.items()
+    )
+
+
+def fixed_boxes(
+    settings: CropSettings, overrides: Mapping[str, Override], size: Size
+) -> dict[str, Box]:
+    """The editors' own crops, by rendition. They go before the model's."""
+    return {
+        name: override.region(size)
+        for name, override in overrides.items()
+        if override.fixes(settings.renditions[name], size)
+    }
 
 
 class PixelWorker:
@@ -48,12 +70,14 @@ class PixelWorker:
         photo = self._open(data)
         renditions = self._settings.renditions
         if order.decide and self._model is not None:
-            [decision] = self._model.decide([self._view(key, photo)], targets_of(self._settings))
+            targets = targets_of(self._settings, order.overrides, photo.size)
+            [decision] = self._model.decide([self._view(key, photo)], targets)
         made = Made(photo.size, decision)
         boxes = order.boxes
         if decision is not None:
             crops = zip(renditions, decision.crops, strict=True)
-            boxes = {name: crop.box for name, crop in crops} | boxes
+            fixed = fixed_boxes(self._settings, order.overrides, photo.size)
+            boxes = {name: crop.box for name, crop in crops} | fixed | boxes
             if order.maps:
                 maps = {"saliency_map": decision.saliency, "heatmap": decision.heatmap}
                 made.maps = {name: _png(grey) for name, grey in maps.items() if grey is not None}

@@ -7,12 +7,23 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from wellframed.boxes import Box
-from wellframed.manifest.schema import SCHEMA, STALE, ErrorKind, Row
+from wellframed.candidates.windows import resolution_flags
+from wellframed.manifest.schema import (
+    OVERRIDDEN,
+    OVERRIDE_SUSPENDED,
+    SCHEMA,
+    STALE,
+    SUSPENDED,
+    ErrorKind,
+    Row,
+)
+from wellframed.overrides.override import Override
+from wellframed.overrides.stored import for_photo
 from wellframed.photos import CONTENT_TYPES, EXTENSIONS
-from wellframed.records import View
+from wellframed.records import Flag, View
 from wellframed.sources import thumbnail_name
 from wellframed.stages.job import Job, digest
-from wellframed.stages.pixels import Made, Order
+from wellframed.stages.pixels import Made, Order, fixed_boxes
 
 _LONGEST_ERROR = 500
 
@@ -37,6 +48,7 @@ class Task:
     version: str | None
     id: str | None
     known: dict[str, Row]  # the photo's earlier rows, by rendition
+    overrides: list[Row] = field(default_factory=list)  # the photo's rows of DEST's overrides
     started: float = field(default_factory=time.time)
     checksum: str | None = None
     order: Order = field(default_factory=Order)
@@ -63,13 +75,17 @@ def checksum_of(data: bytes) -> str:
 def order_for(task: Task, job: Job) -> Order:
     """The least work that brings the photo's rows up to date, now that its checksum is known."""
     order = Order()
+    overrides = _overrides_of(task, job)
     for name, rendition in job.settings.renditions.items():
-        row = task.known.get(name)
+        row, override = task.known.get(name), _in_force(overrides[name])
+        if override is not None:
+            order.overrides[name] = Override.parse(override)
         if (
             row is not None
             and row["checksum"] == task.checksum
             and row["model"] in job.recipe.standing_models
-            and (row["thumbnail_width"], row["thumbnail_height"]) == rendition.size
+            and row["target"] == rendition.target_name
+            and _in_force(row["override"]) == override
         ):
             order.boxes[name] = _box(row)
         else:
@@ -93,9 +109,11 @@ def conclude(task: Task, job: Job) -> tuple[list[Row], list[File]]:
         for column, data in task.made.maps.items()
     }
     rows, files = [], list(maps.values())
+    overrides = _overrides_of(task, job)
     for name, rendition in job.settings.renditions.items():
         row = _kept_row(task.known[name]) if name in task.order.boxes else _new_row(task, job, name)
         row |= seen | {column: file.path for column, file in maps.items()}
+        row |= _override_columns(row, overrides[name])
         if name in task.made.thumbnails:
             row["settings"] = job.identities[name]
             made_by = digest(task.checksum, _box(row), row["settings"])
@@ -109,6 +127,22 @@ def conclude(task: Task, job: Job) -> tuple[list[Row], list[File]]:
             files.append(File(row["thumbnail"], task.made.thumbnails[name], *headers))
         rows.append(row)
     return rows, files
+
+
+def _overrides_of(task: Task, job: Job) -> dict[str, str | None]:
+    assert task.checksum is not None
+    return for_photo(task.overrides, list(job.settings.renditions), task.checksum)
+
+
+def _in_force(override: str | None) -> str | None:
+    return None if override == SUSPENDED else override
+
+
+def _override_columns(row: Row, override: str | None) -> Row:
+    flags = [flag for flag in row["flags"] if flag not in (OVERRIDDEN, OVERRIDE_SUSPENDED)]
+    if override is not None:
+        flags.append(OVERRIDE_SUSPENDED if override == SUSPENDED else OVERRIDDEN)
+    return {"override": override, "flags": flags}
 
 
 def _box(row: Row) -> Box:
@@ -128,18 +162,28 @@ def _kept_row(row: Row) -> Row:
 def _new_row(task: Task, job: Job, name: str) -> Row:
     decision, size = task.made.decision, task.made.size
     assert decision is not None and size is not None
-    crop = decision.crops[list(job.settings.renditions).index(name)]
+    rendition = job.settings.renditions[name]
+    if box := fixed_boxes(job.settings, task.order.overrides, size).get(name):
+        score, flags = None, resolution_flags(box, rendition.target)
+    else:
+        crop = decision.crops[list(job.settings.renditions).index(name)]
+        box, score, flags = crop.box, crop.score, crop.flags
+    # A row says `padded` exactly when its thumbnail has bars.
+    flags = tuple(flag for flag in flags if flag != Flag.PADDED)
+    flags += (Flag.PADDED,) if rendition.pads(box) else ()
+    thumbnail_width, thumbnail_height = rendition.thumbnail_size(box)
     return {
         **dict.fromkeys(SCHEMA.names),
-        **crop.box._asdict(),
+        **box._asdict(),
         "rendition": name,
         "status": "ok",
         "width": size[0],
         "height": size[1],
-        "score": crop.score,
-        "flags": [str(flag) for flag in crop.flags],
-        "thumbnail_width": job.settings.renditions[name].width,
-        "thumbnail_height": job.settings.renditions[name].height,
+        "score": score,
+        "flags": [str(flag) for flag in flags],
+        "thumbnail_width": thumbnail_width,
+        "thumbnail_height": thumbnail_height,
+        "target": rendition.target_name,
         "people": [vars(person) for person in decision.people],
         "subjects": [vars(subject) for subject in decision.subjects],
         "checksum": task.checksum,

@@ -1,7 +1,7 @@
 import torch
 import torchvision
 
-from wellframed.network.pooling import box_masks, rod_align, roi_align
+from wellframed.network.pooling import cover, rod_align, roi_align
 
 BOXES = torch.tensor([[[0.1, 0.2, 0.7, 0.9], [0, 0, 1, 1], [0.5, 0.5, 0.55, 0.6]]]).repeat(2, 1, 1)
 MAPS = torch.randn(2, 3, 8, 12, generator=torch.Generator().manual_seed(0))
@@ -24,5 +24,5 @@ def test_rod_align_pools_the_whole_map_with_the_crop_erased():
     torch.testing.assert_close(rod_align(MAPS, crop, 4), reference(erased, BOXES[:, 1:2], 4))
 
 
-def test_masks_have_soft_edges():
-    assert box_masks(torch.tensor([0.25, 0, 1, 0.5]), 2).tolist() == [[0.5, 1], [0, 0]]
+def test_a_cell_on_an_edge_is_covered_in_part():
+    assert cover(torch.tensor([0.25, 0]), torch.tensor([1, 0.5]), 2).tolist() == [[0.5, 1], [1, 0]]

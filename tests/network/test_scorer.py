@@ -4,8 +4,9 @@ import pytest
 import torch
 
 from wellframed.models.architecture import ScorerSettings
-from wellframed.network.content import SIMILARITY_SHARPNESS, GraphConvolution
+from wellframed.network.content import SIMILARITY_SHARPNESS, ContentEncoder, GraphConvolution
 from wellframed.network.partition import PartitionAware, partition_masks
+from wellframed.network.pooling import cover
 from wellframed.network.scorer import Scorer
 
 MIDDLE = torch.tensor([[1 / 3, 1 / 3, 2 / 3, 2 / 3]])
@@ -35,6 +36,20 @@ def test_graph_convolution_by_hand():
     own = 1 / (1 + math.exp(-SIMILARITY_SHARPNESS))
     expected = torch.tensor([[2 * own, 2 * (1 - own)], [0, 0]])
     torch.testing.assert_close(layer(two_orthogonal_nodes)[0, :, 0], expected)
+
+
+def test_the_content_feature_is_that_of_the_heatmap_joined_with_a_drawn_mask():
+    torch.manual_seed(0)
+    encoder = ContentEncoder(ScorerSettings())
+    heatmap, boxes = (
+        torch.rand(2, 16, 16),
+        0.4 * torch.rand(2, 5, 4) + torch.tensor([0, 0, 0.6, 0.6]),
+    )
+    boxes[:, 0] = torch.tensor([0, 0, 1, 1])
+    x1, y1, x2, y2 = boxes.unbind(-1)
+    masks = cover(y1, y2, 16)[..., :, None] * cover(x1, x2, 16)[..., None, :]
+    pairs = torch.stack([heatmap[:, None].expand_as(masks), masks], 2).flatten(0, 1)
+    torch.testing.assert_close(encoder(heatmap, boxes).flatten(0, 1), encoder.layers(pairs))
 
 
 @pytest.mark.parametrize(

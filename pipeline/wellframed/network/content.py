@@ -1,11 +1,13 @@
 """The content heatmap and the content-preserving feature (Zhang et al. 2022, section 3.3)."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from wellframed.models.architecture import ScorerSettings
-from wellframed.network.pooling import box_masks
+from wellframed.network.pooling import cover
 
 # Plain cosines differ too little for a softmax to prefer any neighbour.
 SIMILARITY_SHARPNESS = 8.0
@@ -71,6 +73,24 @@ class ContentEncoder(nn.Module):
 
     def forward(self, heatmap: Tensor, boxes: Tensor) -> Tensor:
         """[B, side, side], [B, N, 4] -> [B, N, features]"""
-        masks = box_masks(boxes, self.side)
-        pairs = torch.stack([heatmap[:, None].expand_as(masks), masks], 2)
-        return torch.unflatten(self.layers(pairs.flatten(0, 1)), 0, (boxes.shape[0], -1))
+        convolved = self._first_convolution(heatmap, boxes).flatten(0, 1)
+        return torch.unflatten(self.layers[1:](convolved), 0, (boxes.shape[0], -1))
+
+    def _first_convolution(self, heatmap: Tensor, boxes: Tensor) -> Tensor:
+        """What the first layer makes of the heatmap and each mask: [B, N, first, side, side].
+
+        The heatmap's part is the same for all crops. A mask is a column times a row, so its part
+        is two small products, and no mask is drawn.
+        """
+        layer = cast(nn.Conv2d, self.layers[0])
+        shared = functional.conv2d(heatmap[:, None], layer.weight[:, :1], layer.bias, padding=1)
+        x1, y1, x2, y2 = boxes.unbind(-1)
+        down = _with_neighbours(cover(y1, y2, self.side), -1)
+        across = layer.weight[:, 1].flatten(0, 1) @ _with_neighbours(cover(x1, x2, self.side), -2)
+        return down[:, :, None] @ torch.unflatten(across, 2, (-1, 3)) + shared[:, None]
+
+
+def _with_neighbours(line: Tensor, axis: int) -> Tensor:
+    """Each cell's predecessor, itself and its successor, along a new `axis`."""
+    padded = functional.pad(line, (1, 1))
+    return torch.stack([padded[..., :-2], line, padded[..., 2:]], axis)

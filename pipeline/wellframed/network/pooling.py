@@ -14,12 +14,6 @@ def cover(start: Tensor, end: Tensor, cells: int) -> Tensor:
     return (inside - torch.maximum(start[..., None] * cells, edges)).clamp(min=0)
 
 
-def box_masks(boxes: Tensor, side: int) -> Tensor:
-    """Each box drawn on a square grid, with soft edges: [..., 4] -> [..., side, side]."""
-    x1, y1, x2, y2 = boxes.unbind(-1)
-    return cover(y1, y2, side)[..., :, None] * cover(x1, x2, side)[..., None, :]
-
-
 def _bin_weights(start: Tensor, end: Tensor, bins: int, cells: int) -> Tensor:
     """Each bin's mean of two bilinear samples, as cell weights: [...] -> [..., bins, cells]."""
     centres = torch.arange(cells, device=start.device, dtype=start.dtype)

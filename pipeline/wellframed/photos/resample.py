@@ -1,7 +1,7 @@
 """Scale pixels to about Lanczos quality, in a fraction of its time.
 
 Halving takes an image to within twice the wanted size. A short filter then removes the detail
-that would alias and shifts by the box's fraction of a pixel, and a cubic resize does the rest.
+that would alias, and a cubic resize does the rest.
 """
 
 import math
@@ -12,6 +12,10 @@ import numpy as np
 from wellframed.boxes import Floats, Pixels, Size
 
 Region = tuple[float, float, float, float]  # a box that may start and end within a pixel
+
+_UNFILTERED_STEP = 1.15  # so slight a reduction is as near to Lanczos with the cubic alone
+_UNSEEN_SHIFT = 0.08  # of a pixel
+_MOST_LEAD = 12
 
 
 def halve(pixels: Pixels) -> Pixels:
@@ -25,12 +29,15 @@ def resample(pixels: Pixels, region: Region, size: Size) -> Pixels:
     """`region` scaled to `size`. It may reach past the far edges by less than a pixel."""
     x1, y1, x2, y2 = region
     step_x, step_y = (x2 - x1) / size[0], (y2 - y1) / size[1]
-    left, top = round(x1), round(y1)
-    width, height = math.ceil(x2 - x1), math.ceil(y2 - y1)
-    across, down = _low_pass(step_x, x1 - left), _low_pass(step_y, y1 - top)
+    (lead_x, left, shift_x), (lead_y, top, shift_y) = _start(x1, step_x), _start(y1, step_y)
+    width, height = (
+        math.ceil((lead + side) * step)
+        for lead, side, step in ((lead_x, size[0], step_x), (lead_y, size[1], step_y))
+    )
+    across, down = _low_pass(step_x, shift_x), _low_pass(step_y, shift_y)
     reach_x, reach_y = len(across) // 2, len(down) // 2
     part = _cut(pixels, left - reach_x, top - reach_y, width + 2 * reach_x, height + 2 * reach_y)
-    if (x1, y1) != (left, top):  # sepFilter2D is quick only with symmetric weights
+    if shift_x or shift_y:  # sepFilter2D is quick only with symmetric weights
         part = np.asarray(cv2.filter2D(part, -1, down[:, None]), np.uint8)
         part = np.asarray(cv2.filter2D(part, -1, across[None]), np.uint8)
     elif reach_x or reach_y:
@@ -38,17 +45,31 @@ def resample(pixels: Pixels, region: Region, size: Size) -> Pixels:
     part = part[reach_y : reach_y + height, reach_x : reach_x + width]
     # Given factors, not a size, OpenCV keeps the exact scale and may add a few pixels at the end.
     scaled = cv2.resize(part, None, fx=1 / step_x, fy=1 / step_y, interpolation=cv2.INTER_CUBIC)
-    return np.ascontiguousarray(scaled[: size[1], : size[0]], np.uint8)
+    wanted = scaled[lead_y : lead_y + size[1], lead_x : lead_x + size[0]]
+    return np.ascontiguousarray(wanted, np.uint8)
+
+
+def _start(edge: float, step: float) -> tuple[int, int, float]:
+    """How many steps before `edge` to start, at which pixel, and what shift is left to make.
+
+    OpenCV scales only from whole pixels. Starting where a step lands on one, and dropping the
+    surplus, is much cheaper than shifting the image by a fraction of a pixel.
+    """
+    for lead in range(_MOST_LEAD):
+        start = edge - lead * step
+        if abs(start - round(start)) <= _UNSEEN_SHIFT:
+            return lead, round(start), 0.0
+    return 0, round(edge), edge - round(edge)
 
 
 def _low_pass(step: float, shift: float) -> Floats:
     """A windowed sinc for sampling every `step` pixels, centred `shift` pixels off its middle."""
-    if step <= 1 and shift == 0:
+    if step <= _UNFILTERED_STEP and shift == 0:
         return np.ones(1)
     step = max(step, 1)
-    reach = round(2 * step)
+    reach = 3 if step <= 2 else round(2 * step)
     offsets = np.arange(-reach, reach + 1) - shift
-    weights: Floats = np.sinc(offsets / step) * np.sinc(offsets / (reach + 0.5))
+    weights: Floats = np.sinc(offsets / step) * np.sinc(offsets / (reach + 1))
     return weights / float(weights.sum())
 
 

@@ -26,6 +26,15 @@ def cluster_address() -> str | None:
     return address if address and address != "local" else None
 
 
+def ray_is_asked_for() -> bool:
+    """By RAY_ADDRESS, which may be `local`, or by a caller who has started Ray."""
+    return bool(os.environ.get("RAY_ADDRESS")) or _is_initialised()
+
+
+def _is_initialised() -> bool:
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
+
+
 def refuse_passing_folder(output: Store, name: str) -> None:
     if output.is_local and "working_dir_files" in Path(output.address).parts:
         raise WellframedError(
@@ -41,7 +50,7 @@ def ray_session(cpus: int | None = None, gpus: int | None = None) -> Iterator[No
     `cpus` and `gpus` are a private Ray's logical resources, by default the machine's own.
     A Ray that the caller has already initialised is used, and left running.
     """
-    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+    if _is_initialised():
         _silence_ray()
         yield
         return
@@ -54,7 +63,7 @@ def ray_session(cpus: int | None = None, gpus: int | None = None) -> Iterator[No
 
     import ray
 
-    with _native_stderr_hidden():
+    with native_stderr_hidden():
         try:
             if address is None:
                 _init("local", num_cpus=cpus, num_gpus=gpus, include_dashboard=False)
@@ -83,8 +92,8 @@ def _init(address: str, **options: Any) -> None:
 
 
 @contextmanager
-def _native_stderr_hidden() -> Iterator[None]:
-    """Ray's C++ core writes to descriptor 2 besides its log files. Python keeps its stderr."""
+def native_stderr_hidden() -> Iterator[None]:
+    """Ray's C++ core and child processes write to descriptor 2. Python keeps its stderr."""
     if sys.stderr is not sys.__stderr__:  # a notebook or a test runner has taken it over
         yield
         return

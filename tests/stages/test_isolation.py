@@ -1,6 +1,8 @@
+import operator
 import os
 import signal
 import sys
+import time
 from functools import partial
 
 import pytest
@@ -51,3 +53,17 @@ def test_worker_that_cannot_start_blames_no_photo(isolated):
     with pytest.raises(WellframedError, match="could not start") as caught:
         isolated(os.abort).call(len)
     assert not isinstance(caught.value, PhotoError)
+
+
+def test_a_message_larger_than_the_pipe_goes_both_ways(isolated):
+    data = os.urandom(5_000_000)
+    assert isolated(bytes).call(operator.add, data) == data
+
+
+def test_a_hang_is_ended_and_a_closed_worker_stays_closed(isolated):
+    child = isolated(partial(int, 3600), max_seconds=0.1)
+    with pytest.raises(PhotoError, match=r"took over 0\.1 s"):
+        child.call(time.sleep)
+    child.close()
+    with pytest.raises(PassingError, match="told to stop"):
+        child.call(str)

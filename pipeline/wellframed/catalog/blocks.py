@@ -7,6 +7,7 @@ import pyarrow as pa
 from wellframed.settings import CropSettings
 
 WAVE_PHOTOS = 500_000  # handed to Ray Data at once, with their earlier rows
+BLOCKS_AT_ONCE = 2  # in each CPU worker: one computes while the other reads or writes
 
 _LARGEST, _SMALLEST = 64, 2
 _BLOCK_PIXELS = 64_000_000  # a block's thumbnails wait in memory until all are made
@@ -15,6 +16,10 @@ _BLOCK_PIXELS = 64_000_000  # a block's thumbnails wait in memory until all are 
 def largest_block(settings: CropSettings) -> int:
     pixels = sum(rendition.width * rendition.height for rendition in settings.renditions.values())
     return min(_LARGEST, max(_BLOCK_PIXELS // pixels, 1)) if settings.render else _LARGEST
+
+
+def useful_workers(available: int, photos: int) -> int:
+    return min(available, -(-photos // _SMALLEST))
 
 
 def waves(

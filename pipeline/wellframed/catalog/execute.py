@@ -12,7 +12,7 @@ import ray.data
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from wellframed.catalog.blocks import largest_block, waves
+from wellframed.catalog.blocks import BLOCKS_AT_ONCE, largest_block, useful_workers, waves
 from wellframed.catalog.plan import Plan
 from wellframed.catalog.reach import check_dest, check_source, readable_key
 from wellframed.errors import WellframedError
@@ -22,7 +22,6 @@ from wellframed.stages.job import Job
 
 _ACTORS_PER_GPU = 2  # one prepares its batch on the CPU while the other's runs
 _CPUS_PER_GPU_ACTOR = 4  # fewer decoders than this cannot feed another
-_BLOCKS_AT_ONCE = 2  # in each CPU actor: one computes while the other reads or writes
 _WHOLE_BLOCKS: dict[str, Any] = {"batch_size": None, "batch_format": "pyarrow"}
 
 
@@ -92,7 +91,7 @@ class RayExecutor:
         self._plan, job = plan, plan.job
         resources = ray.cluster_resources()
         cpus, self._gpus = int(resources.get("CPU", 0)), int(resources.get("GPU", 0))
-        self.workers = min(job.settings.workers or max(cpus, 1), -(-plan.counts.to_do // 2))
+        self.workers = useful_workers(job.settings.workers or max(cpus, 1), plan.counts.to_do)
         self.device = "gpu" if self._takes_gpus() else "cpu"
         self._shipped = Shipped(job)
 
@@ -117,8 +116,8 @@ class RayExecutor:
             min_size=1,
             initial_size=self.workers,
             max_size=self.workers,
-            max_tasks_in_flight_per_actor=_BLOCKS_AT_ONCE,
-            max_concurrent_calls_per_actor=_BLOCKS_AT_ONCE,
+            max_tasks_in_flight_per_actor=BLOCKS_AT_ONCE,
+            max_concurrent_calls_per_actor=BLOCKS_AT_ONCE,
             enable_true_multi_threading=True,
         )
         return photos.map_batches(

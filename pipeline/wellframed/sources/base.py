@@ -62,6 +62,11 @@ class Source(ABC):
         except TooLarge as error:
             raise PhotoError(f"{error} (limits.max_bytes)") from None
 
+    def locate(self, key: str) -> str:
+        """A listed photo's absolute path or s3:// address."""
+        store, name = self._find(key)
+        return store.locate(name)
+
     @abstractmethod
     def _files(self, counts: ListingCounts) -> Batches:
         """Every file, photo or not, as batches of PHOTO_SCHEMA."""

@@ -4,6 +4,7 @@ import pickle
 import threading
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -15,7 +16,7 @@ from wellframed.errors import PhotoError, WellframedError
 from wellframed.manifest.parquet import write_parquet
 from wellframed.manifest.schema import SCHEMA, ErrorKind, Row
 from wellframed.photos import check_bytes
-from wellframed.records import View
+from wellframed.records import Target, View
 from wellframed.stages.isolation import Isolated, PassingError
 from wellframed.stages.job import Job
 from wellframed.stages.pixels import Made, PixelWorker, targets_of
@@ -69,9 +70,10 @@ class Cpu:
         return self._store(tasks)
 
     def close(self) -> None:
-        self._readers.shutdown()
-        self._writers.shutdown()
+        """Blocks under way are given up."""
         self._pixels.close()
+        self._readers.shutdown(cancel_futures=True)
+        self._writers.shutdown(cancel_futures=True)
 
     def _crop(self, task: Task, data: bytes) -> None:
         if task.order.decide or task.order.render:
@@ -142,20 +144,26 @@ class Scorer:
 
     def __init__(self, job: Job, device: str) -> None:
         self._model = job.spec.load(device, threads=1)
-        self._targets = targets_of(job.settings)
+        self._settings = job.settings
 
     def __call__(self, block: pa.Table) -> pa.Table:
         tasks = _unpack(block)
-        self._decide([(task, task.view) for task in tasks if task.view is not None])
+        alike = defaultdict(list)  # only an editor's override sets a photo apart
+        for task in tasks:
+            if task.view is not None:
+                targets = targets_of(self._settings, task.order.overrides, task.view.size)
+                alike[targets].append((task, task.view))
+        for targets, viewed in alike.items():
+            self._decide(viewed, targets)
         return _pack(tasks)
 
-    def _decide(self, viewed: Sequence[tuple[Task, View]]) -> None:
+    def _decide(self, viewed: Sequence[tuple[Task, View]], targets: Sequence[Target]) -> None:
         try:
-            decisions = self._model.decide([view for _, view in viewed], self._targets)
+            decisions = self._model.decide([view for _, view in viewed], targets)
         except WellframedError as error:  # one photo's given people are wrong: find it
             for task, view in viewed:
                 if len(viewed) > 1:
-                    self._decide([(task, view)])
+                    self._decide([(task, view)], targets)
                 else:
                     task.fail(ErrorKind.PASSING, error)
         else:

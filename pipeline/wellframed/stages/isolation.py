@@ -5,14 +5,16 @@ nothing is recorded, and Ray gives the block to another worker.
 """
 
 import os
+import pickle
 import resource
 import signal
+import socket
 import subprocess
 import sys
 import threading
 import traceback
 from collections.abc import Callable
-from multiprocessing.connection import Connection, Pipe
+from contextlib import suppress
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from wellframed.errors import PhotoError, WellframedError
@@ -23,6 +25,8 @@ Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
 
 TRIES = 2
+_STOPPED = "the worker was told to stop"
+_PROGRAM = f"import sys, {__name__} as m; m.serve(int(sys.argv[1]))"
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
 )
@@ -34,6 +38,32 @@ class PassingError(Exception):
     """The work failed, but not provably because of the photo."""
 
 
+class _Pipe:
+    """Pickles straight into and out of a socket, so that a photo's bytes are never copied here."""
+
+    def __init__(self, end: socket.socket) -> None:
+        self._end, self._file = end, end.makefile("rwb")
+
+    def send(self, message: object) -> None:
+        pickle.dump(message, self._file, pickle.HIGHEST_PROTOCOL)
+        self._file.flush()
+
+    def receive(self) -> Any:
+        try:
+            return pickle.load(self._file)
+        except pickle.UnpicklingError as error:  # the sender died in mid-message
+            raise EOFError from error
+
+    def wait_at_most(self, seconds: float) -> None:
+        """From now on, a longer silence raises TimeoutError."""
+        self._end.settimeout(seconds)
+
+    def close(self) -> None:
+        with suppress(OSError):  # it may hold bytes for a child that is gone
+            self._file.close()
+        self._end.close()
+
+
 class Isolated(Generic[Worker]):
     """A worker object that lives in a child process. Threads take turns at it."""
 
@@ -41,12 +71,14 @@ class Isolated(Generic[Worker]):
         self._make, self._limits = make, limits
         self._turn = threading.Lock()
         self._child: subprocess.Popen[bytes] | None = None
+        self._started = self._closed = False
 
     def start(self) -> None:
         """Wait until the worker is ready. Calls do so themselves."""
-        if self._child is None:
+        if not self._started:
             with self._turn:
                 self._revive()
+            self._started = True
 
     def call(
         self,
@@ -61,19 +93,27 @@ class Isolated(Generic[Worker]):
                 try:
                     answer: Result = self._ask((method, arguments, keywords))
                 except TimeoutError:
-                    self.close()
+                    self._end_child()
                     cause = f"took over {self._limits.max_seconds:g} s (limits.max_seconds)"
                 except MemoryError:
-                    self.close()
+                    self._end_child()
                     cause = f"needed over {self._limits.max_memory_mb} MB (limits.max_memory_mb)"
                 except (EOFError, OSError):
-                    cause = _cause_of_death(self.close())
+                    cause = self._cause_of_death(self._end_child())
                 else:
                     return answer
         raise PhotoError(f"the decoder {cause}, on each of {TRIES} tries")
 
-    def close(self) -> int:
-        """End the child, and return its exit status."""
+    def close(self) -> None:
+        """End the child for good. Calls under way, and later ones, raise PassingError."""
+        self._closed = True
+        if child := self._child:
+            child.kill()
+        with self._turn:
+            self._end_child()
+
+    def _end_child(self) -> int:
+        """Returns its exit status."""
         child, self._child = self._child, None
         if child is None:
             return 0
@@ -83,47 +123,47 @@ class Isolated(Generic[Worker]):
 
     def _ask(self, request: object) -> Any:
         self._pipe.send(request)
-        if not self._pipe.poll(self._limits.max_seconds):
-            raise TimeoutError
-        return _unwrap(self._pipe.recv())
+        return _unwrap(self._pipe.receive())
 
     def _revive(self) -> None:
         if self._child is not None and self._child.poll() is None:
             return
         for _ in range(TRIES):
-            self.close()
+            self._end_child()
+            if self._closed:
+                raise PassingError(_STOPPED)
             self._spawn()
             try:
-                self._pipe.send((self._make, self._limits))
-                _unwrap(self._pipe.recv())
+                self._ask((self._make, self._limits))
             except (EOFError, OSError):
-                failure = f"it ended with status {self.close()}"
+                failure = f"it ended with status {self._end_child()}"
             except (PassingError, MemoryError) as error:
                 failure = str(error) or "it ran out of memory (limits.max_memory_mb)"
             else:
+                self._pipe.wait_at_most(self._limits.max_seconds)
                 return
-        self.close()
+        self._end_child()
         raise WellframedError(f"a worker could not start: {failure}")
 
     def _spawn(self) -> None:
         # Not multiprocessing's own start methods: they would import Ray's main module again.
-        self._pipe, theirs = Pipe()
+        ours, theirs = socket.socketpair()
+        self._pipe = _Pipe(ours)
         path = {"PYTHONPATH": os.pathsep.join(sys.path)}
         with theirs:
             self._child = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"import {__name__} as m; m.serve({theirs.fileno()})"],
+                [sys.executable, "-P", "-c", _PROGRAM, str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 env={**_REUSE_MEMORY, **os.environ, **_ONE_THREAD, **path},
             )
 
-
-def _cause_of_death(status: int) -> str:
-    if -status in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        raise PassingError("the worker was told to stop")
-    if -status == signal.SIGKILL:
-        return "was killed, most likely for lack of memory"
-    return f"crashed ({signal.strsignal(-status) if status < 0 else f'status {status}'})"
+    def _cause_of_death(self, status: int) -> str:
+        if self._closed or -status in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            raise PassingError(_STOPPED)
+        if -status == signal.SIGKILL:
+            return "was killed, most likely for lack of memory"
+        return f"crashed ({signal.strsignal(-status) if status < 0 else f'status {status}'})"
 
 
 def _unwrap(answer: Any) -> Any:
@@ -134,8 +174,8 @@ def _unwrap(answer: Any) -> Any:
 
 def serve(descriptor: int) -> None:
     """The child's whole life. It ends when the parent's end of the pipe closes."""
-    pipe = Connection(descriptor)
-    make, limits = pipe.recv()
+    pipe = _Pipe(socket.socket(fileno=descriptor))
+    make, limits = pipe.receive()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":
         _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
@@ -146,7 +186,7 @@ def serve(descriptor: int) -> None:
     pipe.send(worker if isinstance(worker, Exception) else None)
     while True:
         try:
-            method, arguments, keywords = pipe.recv()
+            method, arguments, keywords = pipe.receive()
             signal.alarm(int(limits.max_seconds) + 10)  # ends a hung child whose parent is gone
             answer = _attempt(method, worker, *arguments, **keywords)
             signal.alarm(0)

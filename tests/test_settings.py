@@ -21,12 +21,21 @@ def test_several_sizes_and_nameless_ones():
     assert list(parse_sizes(["a=1x2, b=3x4", "64X64", "a=1x2"])) == ["a", "b", "64x64"]
 
 
+def test_words_after_a_size():
+    [fields] = parse_sizes(["a=64x32: Tight :blur"]).values()
+    assert fields == {"width": 64, "height": 32, "framing": "tight", "pad": "blur"}
+    assert Rendition(**fields).target_name == "64x32:tight:pad"
+    assert Rendition(**parse_sizes(["64x32:free"])["64x32"]).target.aspect is None
+
+
 @pytest.mark.parametrize(
     ("texts", "message"),
     [
         (["a=640"], "NAME=WxH"),
         (["a=16:9"], "NAME=WxH"),
         (["a=1,200x600"], "NAME=WxH"),
+        (["a=1x2:close"], "'close', which is none of auto, widest"),
+        (["a=1x2:pad:blur"], "sets its pad twice"),
         (["a=1.5x2"], "NAME=WxH"),
         (["a=0x2"], "renditions.a.width: should be greater"),
         (["a=2x99999"], "renditions.a.height: should be less"),

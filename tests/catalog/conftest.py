@@ -1,7 +1,8 @@
 import pytest
 
-from support.catalogue import Catalogue, NotIsolated
+from support.catalogue import SIZES, Catalogue, NotIsolated
 from support.centre_model import CentreSpec
+from support.editor import Editor
 
 
 @pytest.fixture
@@ -29,3 +30,11 @@ def catalogue(quick, tmp_path):
 def anywhere(quick, tmp_path, dest_address):
     """Once with a folder as DEST, once with a bucket."""
     return Catalogue(tmp_path / "photos", dest_address)
+
+
+@pytest.fixture
+def editor(catalogue, tmp_path, capsys):
+    """Of six 120x90 photos, cropped to the sizes a (1:1) and b (2:1)."""
+    catalogue.fill(6)
+    catalogue.run(renditions=SIZES)
+    return Editor(catalogue, tmp_path, capsys)

@@ -11,6 +11,7 @@ from wellframed.manifest.record import (
     POINTER,
     read_current,
 )
+from wellframed.overrides.stored import OVERRIDES
 from wellframed.settings import CropSettings
 from wellframed.storage import Store
 
@@ -41,7 +42,12 @@ def refuse_lost_pointer(dest: Store) -> None:
 
 def objection(plan: Plan, choices: Choices, changed: str) -> str | None:
     """Why this plan must not be carried out. `changed` names the settings that it changes."""
-    return _mass_removal(plan, choices) or _binding_trial(plan, changed) or _loss(plan)
+    return (
+        _mass_removal(plan, choices)
+        or _binding_trial(plan, changed)
+        or _lost_overrides(plan)
+        or _loss(plan)
+    )
 
 
 def _mass_removal(plan: Plan, choices: Choices) -> str | None:
@@ -66,6 +72,15 @@ def _binding_trial(plan: Plan, changed: str) -> str | None:
     return (
         f"DEST would remember this trial ({changed}) for its {plan.counts.unlisted:,} other "
         "photos too: try it in another DEST, or leave out --limit"
+    )
+
+
+def _lost_overrides(plan: Plan) -> str | None:
+    if plan.overrides.exist or not plan.counts.overridden:
+        return None
+    return (
+        f"{plan.job.dest.locate(OVERRIDES)} is missing, though {plan.counts.overridden:,} photos "
+        "have overrides: restore it, or import those that should hold with `wellframed overrides`"
     )
 
 

@@ -24,7 +24,7 @@ _NOT_REMEMBERED = {
 
 @dataclass(frozen=True)
 class Choices:
-    """What a run does only when told to. DEST remembers none of it."""
+    """What a run does only when told to. DEST remembers none of these options."""
 
     dry_run: bool = False
     drop_sizes: tuple[str, ...] = ()
@@ -34,6 +34,7 @@ class Choices:
     allow_removals: bool = False
     new_source: bool = False
     reapply: bool = False
+    overrides: str | None = None  # a table to merge into DEST's overrides first
 
 
 class Resolved(NamedTuple):

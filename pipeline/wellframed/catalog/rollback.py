@@ -12,6 +12,7 @@ from wellframed.catalog.undone import undone_by
 from wellframed.errors import WellframedError
 from wellframed.manifest.record import Record, new_id, read_current, read_history
 from wellframed.manifest.schema import SCHEMA, STALE
+from wellframed.overrides.stored import pairs
 from wellframed.stages.batches import FILES_SCHEMA
 from wellframed.storage import Store
 
@@ -19,7 +20,7 @@ _FOR_EVER_DAYS = 36_500
 
 
 def roll_back(dest: Store, identifier: str) -> Record:
-    """Photos added since keep their rows, and photos taken down since stay down."""
+    """Photos added since keep their rows, those taken down stay down, and overrides hold."""
     _back_to(dest, read_current(dest)[0], identifier)  # before anything is written
     with Lease(dest, new_id()) as lease:
         current, tag = read_current(dest)
@@ -35,7 +36,7 @@ def roll_back(dest: Store, identifier: str) -> Record:
             rows = now.within(span)
             restored = _restorable(then.within(span), rows, retired.within(span))
             staying = rows.filter(among(rows["rendition"], target.recipe.settings["renditions"]))
-            merged = latest(pa.concat_tables([staying, _pinned(restored, rows)]))
+            merged = latest(pa.concat_tables([staying, _pinned(_obeying(restored, rows), rows)]))
             # A photo with none of the restored sizes keeps its rows until the next run makes them.
             draft.add(latest(pa.concat_tables([merged, without(rows, "key", merged)])), rows)
         undone = undone_by(target.recipe, [record.recipe for record in skipped])
@@ -67,6 +68,16 @@ def _restorable(then: pa.Table, now: pa.Table, retired: pa.Table) -> pa.Table:
     rows = then.filter(pc.and_(among(then["key"], now["key"]), pc.equal(then["status"], "ok")))
     lost = without(files_of(rows), "path", pa.concat_tables([files_of(now), retired]))
     return without(rows, "key", lost)
+
+
+def _obeying(then: pa.Table, now: pa.Table) -> pa.Table:
+    """Less the rows that an editor has overruled since, or has given back to the model.
+
+    Where the size itself is rolled back, today's row cannot stay, and the next run mends that.
+    """
+    at = pc.index_in(*(pairs(rows["key"], rows["rendition"]) for rows in (then, now)))
+    same_override, same_size = (same(then[x], now[x].take(at)) for x in ("override", "settings"))
+    return then.filter(pc.or_(same_override, pc.invert(same_size)))
 
 
 def _pinned(rows: pa.Table, now: pa.Table) -> pa.Table:

@@ -25,6 +25,7 @@ from wellframed.catalog.cleanup import SUMMARIES, clean_up
 from wellframed.catalog.guards import objection, refuse_lost_pointer, refuse_swapped
 from wellframed.catalog.journal import Journal
 from wellframed.catalog.lease import Lease
+from wellframed.catalog.overruling import plan_run_import
 from wellframed.catalog.plan import Plan, PlanCounts, make_plan
 from wellframed.catalog.publish import Draft
 from wellframed.catalog.recipe import Choices, changes, resolve
@@ -41,7 +42,9 @@ from wellframed.manifest.record import (
 )
 from wellframed.manifest.schema import SCHEMA
 from wellframed.models.given_people import GivenPeople
-from wellframed.overrides.stored import read_overrides
+from wellframed.overrides.changes import Changes
+from wellframed.overrides.stored import Overrides, read_overrides, update_overrides
+from wellframed.overrides.table import Edits, read_edits
 from wellframed.settings import CropSettings
 from wellframed.sources import ListingCounts, open_source
 from wellframed.stages.job import Job
@@ -85,6 +88,7 @@ def crop_catalog(
     refuse_passing_folder(dest, "DEST")
     address = open_source(source_address, named, dest).address
     refuse_swapped(open_store(source_address, named.source))
+    edits = None if choices.overrides is None else read_edits(choices.overrides, named.dest)
     if choices.dry_run:
         dest.check_reachable()
     else:
@@ -99,7 +103,7 @@ def crop_catalog(
         job = Job(run, open_source(source_address, settings, dest), dest, spec, settings, recipe)
         summary = Summary(run, address, dest.address, choices.dry_run, notes=[note] if note else [])
         journal = Journal(dest, before, recipe)
-        plan = _plan(job, before, journal, choices, summary)
+        plan, imported = _plan(job, before, journal, choices, edits, summary)
         changed = ", ".join(changes(remembered, recipe)) if remembered else ""
         summary.notes += [f"Changes: {changed}."] if changed else []
         refusal = objection(plan, choices, changed)
@@ -109,6 +113,8 @@ def crop_catalog(
         if refusal:
             raise WellframedError(refusal)
 
+        if imported is not None:
+            update_overrides(dest, imported.apply)
         if plan.counts.to_do:
             _work(plan, start, journal, lease, summary)
         current = before
@@ -126,31 +132,40 @@ def crop_catalog(
 
 
 def _plan(
-    job: Job, before: Record | None, journal: Journal, choices: Choices, summary: Summary
-) -> Plan:
+    job: Job,
+    before: Record | None,
+    journal: Journal,
+    choices: Choices,
+    edits: Edits | None,
+    summary: Summary,
+) -> tuple[Plan, Changes | None]:
+    """The plan is for DEST's overrides with the `edits`, which are not yet written."""
     began, files = time.monotonic(), ListingCounts()
     listing = Listing(job.source.photos(files, job.settings.limit))
     summary.listing_seconds = time.monotonic() - began
     parts = [*(before.parts if before else []), *journal.parts]
+    overrides, imported = read_overrides(job.dest), None
+    if edits is not None:
+        imported = plan_run_import(edits, overrides.table, job, before, listing)
+        overrides = Overrides(imported.apply(overrides.table), overrides.exist)
+        summary.notes.append(imported.text())
     # A photo that was over a limit may be within the new one.
     retry = before is not None and before.recipe.settings["limits"] != job.recipe.settings["limits"]
-    plan = make_plan(
-        job, listing, parts, read_overrides(job.dest), retry_errors=retry or choices.retry_errors
-    )
+    plan = make_plan(job, listing, parts, overrides, retry_errors=retry or choices.retry_errors)
     if not len(listing) and not parts:
         raise WellframedError(
             f"no photos in {job.source.address} "
             f"({files.skipped:,} other files skipped, {files.unsupported:,} unsupported)"
         )
     people = getattr(job.spec, "people", None)
-    if isinstance(people, GivenPeople) and not listing.holds_any(people.keys):
+    if isinstance(people, GivenPeople) and not listing.holding(people.keys):
         summary.notes.append(
             f"No key in {job.settings.people} is that of a listed photo, so it has no effect."
         )
     summary.plan, summary.photos = plan.counts, len(listing)
     summary.unchanged, summary.removed = plan.counts.unchanged, plan.counts.removed
     summary.skipped, summary.unsupported = files.skipped, files.unsupported
-    return plan
+    return plan, imported
 
 
 def _work(plan: Plan, start: Start, journal: Journal, lease: Lease, summary: Summary) -> None:

@@ -77,11 +77,11 @@ class Listing:
         # A copy, whose offsets start from nought and so fit 32 bits.
         return self._table.take(pa.arange(start, stop)).cast(PHOTO_SCHEMA)
 
-    def holds_any(self, keys: pa.Array) -> bool:
-        return any(
-            pc.is_in(keys, self.within(span)["key"]).true_count
-            for span in spans_over([], self.marks(1))
-        )
+    def holding(self, keys: pa.Array) -> list[str]:
+        """Those of the keys that are listed."""
+        listed = self._table["key"]
+        found: list[str] = listed.filter(pc.is_in(listed, keys.cast(listed.type))).to_pylist()
+        return found
 
     def _key(self, index: int) -> str:
         return str(self._table["key"][index].as_py())

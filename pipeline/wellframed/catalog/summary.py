@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wellframed.catalog.plan import PlanCounts
+from wellframed.manifest.schema import SUSPENDED
 from wellframed.stages.task import Outcome
 from wellframed.storage.base import printable
 
@@ -31,6 +32,7 @@ class Summary:
     same_bytes: int = 0
     failed: int = 0
     newly_failed: int = 0  # of `failed`, those that did not fail the same way last time
+    suspended: int = 0  # of this run's photos, those with an override that is for other bytes
     removed: int = 0
     skipped: int = 0
     unsupported: int = 0
@@ -55,6 +57,8 @@ class Summary:
         self.same_bytes += len(outcomes[Outcome.SAME_BYTES])
         self.failed += len(outcomes[Outcome.FAILED])
         self.newly_failed += pc.sum(outcomes[Outcome.FAILED]["changed"], min_count=0).as_py()
+        suspended = results["key"].filter(pc.equal(results["override"], SUSPENDED))
+        self.suspended += len(pc.unique(suspended))
         self.thumbnails_written += pc.sum(results["rendered"]).as_py()
         for row in (
             outcomes[Outcome.FAILED].slice(0, _EXAMPLES - len(self.first_errors)).to_pylist()
@@ -88,6 +92,8 @@ class Summary:
         counts = _counts(cropped=self.cropped, unchanged=unchanged, failed=self.failed)
         lines = [f"{self.photos:,} photos: {counts or 'none to do'}."]
         lines += [f"  {printable(key)}: {error}" for key, error in self.first_errors.items()]
+        if self.suspended:
+            lines.append(f"Changed photos whose override is now suspended: {self.suspended:,}.")
         if self.removed or self.files_deleted:
             lines.append(f"Removed {self.removed:,} photos and {self.files_deleted:,} files.")
         if self.device:

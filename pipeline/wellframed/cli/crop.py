@@ -28,13 +28,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=WxH",
-        help="an output size; repeat it for more (default: those that DEST has, or else "
+        help="an output size; repeat it for more. :widest, :tight, :avatar, :pad, :blur or :free "
+        "may follow it (default: those that DEST has, or else "
         "square=320x320, wide=640x360, tall=480x600)",
     )
     add("--no-render", action="store_false", dest="render", default=None, help="manifest only")
     add("--limit", type=int, metavar="N", help="try only N photos")
     add("--model", metavar="M", help="default, gbvs or a trained model's folder")
     add("--people", help="model (the default), a Hugging Face detector, or a table of boxes")
+    add("--overrides", metavar="FILE", help="first import this table of editors' overrides")
     add("--config", metavar="FILE", help="a TOML file of settings; options win over it")
     add("--device", choices=["auto", "cpu", "gpu"], help="where the model runs (default: auto)")
     add("--workers", type=int, metavar="N", help="CPU workers (default: one for each CPU)")
@@ -53,15 +55,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     options = vars(arguments)
     named = ["render", "limit", "model", "people", "device", "workers", "maps", "stable_names"]
-    overrides = {name: options[name] for name in [*named, "max_error_share"]}
-    overrides["renditions"] = parse_sizes(arguments.size)
-    settings = load_settings(CropSettings, arguments.config, overrides)
+    given = {name: options[name] for name in [*named, "max_error_share"]}
+    given["renditions"] = parse_sizes(arguments.size)
+    settings = load_settings(CropSettings, arguments.config, given)
 
     from wellframed.catalog.recipe import Choices  # `--help` need not wait for these
     from wellframed.catalog.run import crop_catalog
 
     choices = Choices(
-        drop_sizes=tuple(arguments.drop_size), **{name: options[name] for name in _CHOICES}
+        drop_sizes=tuple(arguments.drop_size),
+        overrides=arguments.overrides,
+        **{name: options[name] for name in _CHOICES},
     )
     try:
         summary = crop_catalog(arguments.source, arguments.dest, settings, choices)

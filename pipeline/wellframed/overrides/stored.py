@@ -31,7 +31,6 @@ SCHEMA = pa.schema(
     ],
     metadata={"format_version": str(FORMAT_VERSION)},
 )
-PAIR = ["key", "rendition"]
 _TRIES = 20
 
 

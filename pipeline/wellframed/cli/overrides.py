@@ -1,0 +1,106 @@
+"""`wellframed overrides`: import, remove or export editors' overrides."""
+
+import argparse
+from collections import Counter
+from functools import partial
+
+import pyarrow as pa
+
+from wellframed.config import load_settings
+from wellframed.errors import WellframedError
+from wellframed.manifest.record import Record, read_current
+from wellframed.overrides.changes import Changes, plan_import, plan_removal
+from wellframed.overrides.export import State, training_table, with_states
+from wellframed.overrides.seen import seen_in_manifest
+from wellframed.overrides.stored import OVERRIDES, read_overrides, update_overrides
+from wellframed.overrides.table import read_edits, read_pairs, write_table
+from wellframed.settings import CropSettings
+from wellframed.sources import open_source
+from wellframed.sources.tables import TABLE_SUFFIXES
+from wellframed.storage import Store, open_parent, open_store
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "With no option it counts them. Tables are CSV or Parquet, local or on S3."
+    parser.add_argument("dest", metavar="DEST", help="what `wellframed crop` wrote to")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--import", dest="edits", metavar="FILE", help="merge this table into DEST's overrides")
+    add("--remove", metavar="FILE|KEY", help="those that a table names, or all of one photo's")
+    add("--export", metavar="FILE", help="write all overrides, each with its state")
+    add("--training-table", metavar="FILE", help="write the editors' crops for `wellframed train`")
+    add = parser.add_argument
+    add("--reconfirm", action="store_true", help="with --import: they suit the photos as they are")
+    add("--config", metavar="FILE", help="the run's settings, for [source] and [dest]")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.reconfirm and arguments.edits is None:
+        raise WellframedError("--reconfirm goes with --import FILE")
+    named = load_settings(CropSettings, arguments.config)
+    dest = open_store(arguments.dest, named.dest)
+    dest.check_reachable()
+    record = read_current(dest)[0]
+    if record is None and not read_overrides(dest).exist:
+        raise WellframedError(
+            f"{dest.address} holds no manifest: a first run takes overrides with `crop --overrides`"
+        )
+    remembered = record.recipe.settings if record else {}
+    access = named.model_dump(include={"source", "dest"})
+    settings = load_settings(CropSettings, overrides=remembered | access)
+    stored = read_overrides(dest).table
+    if arguments.edits is None and arguments.remove is None:
+        print(_report(arguments, dest, record, settings, stored))
+        return 0
+    changes = _changes(arguments, dest, record, settings, stored)
+    update_overrides(dest, changes.apply)
+    print(changes.text())
+    if changes.written or changes.removed:
+        print("The next `wellframed crop` does these photos again.")
+    return 0
+
+
+def _changes(
+    arguments: argparse.Namespace,
+    dest: Store,
+    record: Record | None,
+    settings: CropSettings,
+    stored: pa.Table,
+) -> Changes:
+    if arguments.edits is not None:
+        edits = read_edits(arguments.edits, settings.dest)
+        look_at = partial(seen_in_manifest, dest, record)
+        return plan_import(
+            edits, stored, settings.renditions, look_at, reconfirm=arguments.reconfirm
+        )
+    if arguments.remove.lower().endswith(TABLE_SUFFIXES):
+        return plan_removal(stored, read_pairs(arguments.remove, settings.dest))
+    return plan_removal(stored, arguments.remove)
+
+
+def _report(
+    arguments: argparse.Namespace,
+    dest: Store,
+    record: Record | None,
+    settings: CropSettings,
+    stored: pa.Table,
+) -> str:
+    photos = seen_in_manifest(dest, record, set(stored["key"].to_pylist()))
+    if arguments.training_table is not None:
+        source = record and open_source(record.recipe.source, settings, dest)
+        crops = source and training_table(stored, photos, settings.renditions, source.locate)
+        if not crops:
+            raise WellframedError(f"no active override in {dest.address} is a crop to learn from")
+        _write(arguments.training_table, crops, dest, settings)
+        return f"Wrote {len(crops):,} crops to {arguments.training_table}."
+    table = with_states(stored, photos, settings.renditions)
+    if arguments.export is not None:
+        _write(arguments.export, table, dest, settings)
+    counts = Counter(table["state"].to_pylist())
+    return f"Overrides: {', '.join(f'{counts[state]:,} {state}' for state in State)}."
+
+
+def _write(address: str, table: pa.Table, dest: Store, settings: CropSettings) -> None:
+    store, name = open_parent(address, settings.dest)
+    if store.locate(name) == dest.locate(OVERRIDES):
+        raise WellframedError(f"{address} is DEST's own copy of the overrides: name another file")
+    write_table(address, table, settings.dest)

@@ -1,0 +1,137 @@
+"""Check an editor's table against the catalogue, and merge it with the overrides that DEST has."""
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wellframed.boxes import Box, misplaced
+from wellframed.errors import WellframedError
+from wellframed.overrides.override import Action, Override
+from wellframed.overrides.seen import Seen, Sightings
+from wellframed.overrides.stored import MOST_OVERRIDES, SCHEMA, pairs
+from wellframed.overrides.table import Edit, Edits, Pair, describe, pairs_in
+from wellframed.sources.tables import Rows
+
+Held = dict[Pair, tuple[Override, str]]  # each with the checksum of the bytes that it holds for
+
+
+@dataclass
+class Changes:
+    written: Held = field(default_factory=dict)
+    removed: list[Pair] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
+    for_other_bytes: int = 0
+
+    def apply(self, table: pa.Table) -> pa.Table:
+        """DEST's table with these changes. It need not be the one that they were worked out on."""
+        touched = [*self.written, *self.removed]
+        keys, renditions = (pa.array([pair[at] for pair in touched], pa.string()) for at in (0, 1))
+        goes = pc.is_in(pairs(table["key"], table["rendition"]), pairs(keys, renditions))
+        rows = [
+            (*pair, str(override.action), *(override.box or [None] * 4), checksum)
+            for pair, (override, checksum) in self.written.items()
+        ]
+        new = pa.table(list(zip(*rows, strict=True)), SCHEMA.names).cast(SCHEMA) if rows else None
+        merged = pa.concat_tables([table.filter(pc.invert(goes)), new or SCHEMA.empty_table()])
+        if len(merged) > MOST_OVERRIDES:
+            raise WellframedError(f"DEST would be over the limit of {MOST_OVERRIDES:,} overrides")
+        return merged.sort_by([("key", "ascending"), ("rendition", "ascending")])
+
+    def text(self) -> str:
+        counts = ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
+        line = f"Overrides: {counts or 'the table has none'}."
+        if self.for_other_bytes:
+            line += (
+                f" Not applied, as the photo has changed since: {self.for_other_bytes:,}. If they "
+                "still suit, import them with `wellframed overrides --reconfirm`."
+            )
+        return line
+
+
+def held_in(table: pa.Table) -> Held:
+    return {
+        (key, rendition): (Override(Action(action), None if None in box else Box(*box)), checksum)
+        for key, rendition, action, *box, checksum in zip(*table.to_pydict().values(), strict=True)
+    }
+
+
+def plan_import(
+    edits: Edits,
+    stored: pa.Table,
+    renditions: Collection[str],
+    look_at: Callable[[set[str]], Sightings],
+    *,
+    reconfirm: bool = False,
+) -> Changes:
+    """Refuses the first wrong row. With `reconfirm`, all rows hold for the photos' present bytes.
+
+    Otherwise a row that DEST already has is left alone. So a table that is imported every night
+    neither carries an override over to a replaced photo, nor fails once a photo is taken down.
+    """
+    keys = {key for key, _ in edits.by_pair}
+    held = held_in(stored.filter(pc.is_in(stored["key"], pa.array(keys, pa.string()))))
+    photos, changes = look_at(keys), Changes()
+    for pair, edit in edits.by_pair.items():
+        override, checksum = held.get(pair, (None, None))
+        photo = photos.get(pair[0])
+        if edit.override.action is Action.REMOVE:
+            changes.removed += [pair] if override else []
+            changes.counts["removed" if override else "not there to remove"] += 1
+            continue
+        if not reconfirm and edit.override == override and edit.checksum in (None, checksum):
+            changes.counts["as before"] += 1
+            changes.for_other_bytes += isinstance(photo, Seen) and photo.checksum != checksum
+            continue
+        photo = _checked_photo(edits, edit, pair, photo, renditions)
+        made_on = photo.checksum if reconfirm else edit.checksum or photo.checksum
+        if made_on == photo.checksum:
+            _check_box(edits, edit, photo)
+        else:
+            changes.for_other_bytes += 1
+            if checksum == photo.checksum:  # an old table must not undo a later edit
+                changes.counts["passed over"] += 1
+                continue
+        changes.written[pair] = edit.override, made_on
+        changes.counts["changed" if override else "added"] += 1
+    return changes
+
+
+def plan_removal(stored: pa.Table, named: Rows | str) -> Changes:
+    """A key, or a table with no `rendition` column, stands for all of a photo's overrides."""
+    held: dict[str, list[Pair]] = {}
+    for pair in zip(stored["key"].to_pylist(), stored["rendition"].to_pylist(), strict=True):
+        held.setdefault(pair[0], []).append(pair)
+    is_exact = isinstance(named, Rows) and "rendition" in named.table.column_names
+    removed: set[Pair] = set()
+    for row, pair in enumerate(pairs_in(named) if isinstance(named, Rows) else [(named, None)]):
+        found = [other for other in held.get(pair[0], []) if other == pair or not is_exact]
+        if not found:
+            place = f"{named.where(row)}: " if isinstance(named, Rows) else ""
+            what = describe(pair) if is_exact else repr(pair[0])
+            raise WellframedError(f"{place}there is no override for {what}")
+        removed.update(found)
+    return Changes(removed=list(removed), counts=Counter(removed=len(removed)))
+
+
+def _checked_photo(
+    edits: Edits, edit: Edit, pair: Pair, photo: Seen | str | None, renditions: Collection[str]
+) -> Seen:
+    key, rendition = pair
+    if rendition is not None and rendition not in renditions:
+        sizes = ", ".join(renditions)
+        raise edits.refusal(edit, f"there is no size {rendition!r}; the sizes are {sizes}")
+    if photo is None:
+        raise edits.refusal(edit, f"the catalogue has no photo with the key {key!r}")
+    if isinstance(photo, str):
+        raise edits.refusal(edit, f"{key!r} cannot be cropped: {photo}")
+    return photo
+
+
+def _check_box(edits: Edits, edit: Edit, photo: Seen) -> None:
+    box = edit.override.box
+    if box and (wrong := misplaced(np.array([box], float), photo.size)):
+        raise edits.refusal(edit, f"the {wrong[1]}")

@@ -1,0 +1,39 @@
+"""What a manifest knows of the photos that overrides name."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wellframed.boxes import Size
+from wellframed.manifest.parquet import read_parquet
+from wellframed.manifest.record import Record
+from wellframed.storage import Store
+
+
+class Seen(NamedTuple):
+    checksum: str
+    size: Size
+
+
+Sightings = dict[str, Seen | str]  # by key: the photo, or why it could not be used
+
+
+def seen_in_manifest(dest: Store, record: Record | None, keys: Collection[str]) -> Sightings:
+    """Keys that the manifest lacks are left out. Only the parts that may hold one are read."""
+    wanted, found = pa.array(keys, pa.string()), Sightings()
+    for part in record.parts if record else []:
+        inside = pc.and_(
+            pc.greater_equal(wanted, part.first_key), pc.less_equal(wanted, part.last_key)
+        )
+        if not inside.true_count:
+            continue
+        rows = read_parquet(dest, part.path, ["key", "checksum", "width", "height", "error"])
+        rows = rows.filter(pc.is_in(rows["key"], wanted.filter(inside)))
+        for row in rows.group_by(rows.column_names, use_threads=False).aggregate([]).to_pylist():
+            if row["checksum"] is None:
+                found.setdefault(row["key"], row["error"])
+            else:
+                found[row["key"]] = Seen(row["checksum"], (row["width"], row["height"]))
+    return found

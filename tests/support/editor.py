@@ -1,0 +1,32 @@
+"""An editor at work on a `Catalogue`'s overrides."""
+
+import itertools
+
+from wellframed.cli import main
+
+HEADER = "key,rendition,action,x1,y1,x2,y2,checksum"
+
+
+def box_of(row):
+    return row["x1"], row["y1"], row["x2"], row["y2"]
+
+
+class Editor:
+    def __init__(self, catalogue, folder, capsys):
+        self.catalogue, self.folder, self._capsys = catalogue, folder, capsys
+        self._numbers = itertools.count()
+
+    def table(self, *lines, header=HEADER):
+        file = self.folder / f"edits-{next(self._numbers)}.csv"
+        file.write_text("\n".join([header, *lines, ""]), encoding="utf-8")
+        return str(file)
+
+    def command(self, *words, status=0):
+        """What `wellframed overrides DEST` prints."""
+        ended = main(["overrides", self.catalogue.dest.address, *map(str, words)])
+        printed = self._capsys.readouterr()
+        assert ended == status, printed.err
+        return printed.out + printed.err
+
+    def imports(self, *lines, status=0):
+        return self.command("--import", self.table(*lines), status=status)

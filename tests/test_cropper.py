@@ -1,5 +1,7 @@
 """The shipped weights, through the public interface."""
 
+import io
+import pickle
 import subprocess
 import sys
 
@@ -84,6 +86,65 @@ def test_a_bad_aspect_is_refused(cropper, aspect):
 def test_bad_boxes_are_refused(cropper, boxes):
     with pytest.raises(WellframedError, match="box"):
         cropper.score(ASTRONAUT, boxes)
+
+
+@pytest.mark.parametrize("model", ["default", "gbvs"])
+def test_the_best_crops_begin_with_the_crop_and_differ(model):
+    cropper = Cropper(model)
+    crops = cropper.crops(ASTRONAUT, 4 / 3, count=3)
+    boxes = np.array([crop.box for crop in crops], float)
+    assert len(crops) == 3 and crops[0] == cropper.crop(ASTRONAUT, 4 / 3)
+    assert np.triu(iou(boxes, boxes), 1).max() < 0.75
+
+
+@pytest.mark.parametrize("model", ["default", "gbvs"])
+def test_both_models_go_widest_and_keep_a_region(model):
+    cropper, corner = Cropper(model), (400, 440, 512, 512)
+    assert cropper.crop(ASTRONAUT, 2, framing="widest").box.width == 512
+    assert share_inside(floats(cropper.crop(ASTRONAUT, 2, keep=corner).box), floats(corner)) == 1
+    assert cropper.crop(ASTRONAUT, 2, keep=(0, 0, 99, 512)).flags == ("padded",)
+
+
+def test_an_avatar_zooms_as_far_as_its_pixels_allow(cropper):
+    small, large = (cropper.crop(ASTRONAUT, size=(n, n), framing="avatar") for n in (64, 400))
+    assert share_inside(floats(small.box), FACE) == 1 and small.box.width < 350
+    assert (large.box.width, large.flags) == (400, ())
+
+
+def test_padding_saves_a_head_too_large_for_the_banner(cropper):
+    assert cropper.crop(ASTRONAUT, 8).flags == ("head_too_large",)
+    padded = cropper.crop(ASTRONAUT, 8, pad=True)
+    assert padded.flags == ("padded",) and share_inside(floats(padded.box), FACE) == 1
+    file = cropper.thumbnail(ASTRONAUT, (400, 50), pad="plain", background="#00ff00", format="png")
+    thumbnail = Image.open(io.BytesIO(file))
+    assert (thumbnail.size, thumbnail.getpixel((5, 25))) == ((400, 50), (0, 255, 0))
+
+
+def test_a_result_draws_itself_and_stays_small(cropper):
+    photo = np.array(Image.open(ASTRONAUT).resize((2048, 2048)))
+    crop = cropper.crop(photo, 3)
+    copy = pickle.loads(pickled := pickle.dumps(crop))
+    assert copy == crop and len(pickled) < 100_000 and len(repr(crop)) < 200
+    for picture in (Image.open(io.BytesIO(copy._repr_png_())), crop.draw(photo)):
+        top = round(crop.box.y1 * picture.height / 2048)
+        assert picture.getpixel((picture.width // 2, top)) == (255, 212, 0)
+        assert not picture.info
+    with pytest.raises(WellframedError, match="a crop of"):
+        crop.draw(ASTRONAUT)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"framing": "close"}, {"shape": "free"}, {"pad": "blur"}, {"count": 0}, {"keep": (0, 0, 9)}],
+)
+def test_bad_options_are_refused(cropper, option):
+    with pytest.raises(WellframedError, match=r"must be|takes no"):
+        cropper.crops(ASTRONAUT, 1, **option)
+
+
+def test_a_bad_thumbnail_setting_is_named(cropper):
+    with pytest.raises(WellframedError, match="format"):
+        cropper.thumbnail(ASTRONAUT, (64, 64), format="bmp")
 
 
 def test_cropping_imports_neither_torch_nor_ray():

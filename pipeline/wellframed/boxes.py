@@ -33,11 +33,15 @@ def area(boxes: Floats) -> Floats:
     return sides[..., 0] * sides[..., 1]
 
 
+def common(first: Floats, second: Floats) -> Floats:
+    """What two boxes share, broadcast: [..., 4], [..., 4] -> [..., 4]; of no area if nothing."""
+    near = np.maximum(first[..., :2], second[..., :2])
+    return np.concatenate([near, np.minimum(first[..., 2:], second[..., 2:])], axis=-1)
+
+
 def overlap(first: Floats, second: Floats) -> Floats:
     """Shared area of every pair: [N, 4], [M, 4] -> [N, M]."""
-    near = np.maximum(first[:, None, :2], second[None, :, :2])
-    far = np.minimum(first[:, None, 2:], second[None, :, 2:])
-    return area(np.concatenate([near, far], axis=-1))
+    return area(common(first[:, None], second[None]))
 
 
 def iou(first: Floats, second: Floats) -> Floats:

@@ -54,6 +54,13 @@ class Target:
     def of_size(cls, size: Size) -> "Target":
         return cls(size[0] / size[1], size)
 
+    def needs_bars(self, box: Box) -> bool:
+        """Whether the box has another ratio, by more than a pixel's rounding on each side."""
+        if self.aspect is None:
+            return False
+        width, height = self.size or (self.aspect, 1)  # whole numbers where there are any
+        return abs(box.width * height - box.height * width) > width + height
+
 
 @dataclass(frozen=True)
 class Person:

@@ -35,6 +35,13 @@ def test_tight_shows_the_whole_group_and_little_else():
     assert box.height < 1.2 * people[0].box.height
 
 
+def test_tight_takes_in_the_feet_that_the_bodys_box_missed():
+    person = standing(2000)
+    to_the_feet = Subject(person.box._replace(y2=person.box.y2 + 300), 0.9)
+    box = crop(Target(1.0, framing=Framing.TIGHT), [person], [to_the_feet]).box
+    assert inside(box, to_the_feet.box) == 1
+
+
 @pytest.mark.parametrize("framing", [Framing.TIGHT, Framing.AVATAR])
 @pytest.mark.parametrize("aspect", [1.0, None])
 def test_with_nobody_there_a_close_framing_shows_the_subject(framing, aspect):
@@ -46,7 +53,7 @@ def test_a_speck_of_a_person_is_an_avatar_but_not_what_a_tight_crop_is_about():
     speck = standing(500, head=20)
     assert inside(crop(Target(1.0, framing=Framing.TIGHT), [speck], [DOG]).box, DOG.box) == 1
     assert inside(crop(Target(1.0, framing=Framing.TIGHT), [speck]).box, speck.box) == 1
-    assert crop(Target(1.0, framing=Framing.AVATAR), [speck], [DOG]).box.width < 60
+    assert crop(Target(1.0, framing=Framing.AVATAR), [speck], [DOG]).box.width < 70
 
 
 def test_an_avatar_centres_the_main_head_and_asks_for_no_other():
@@ -58,7 +65,7 @@ def test_an_avatar_centres_the_main_head_and_asks_for_no_other():
 
 
 def test_an_avatar_moves_a_little_to_miss_a_neighbours_face():
-    main, neighbour = standing(2000), standing(2250)
+    main, neighbour = standing(2000), standing(2270)
     box = crop(Target(1.0, framing=Framing.AVATAR), [main, neighbour]).box
     assert inside(box, main.head, neighbour.head).tolist() == [1, 0]
 
@@ -102,8 +109,8 @@ def test_the_rules_hold_for_any_target(size, bounds, framing, seed):
     aspect = None if free else bounds[0] / bounds[1]
     target = Target(aspect, bounds, framing, bool(pad), keep, count=3)
     found = shortlist(cast, random.random((4, 6)), size, target, subjects)
-    scores = random.random(len(found.windows))
-    crops = [best := found.best(scores), *found.runners_up(scores, best)]
+    best = found.best(random.random(len(found.windows)))
+    crops = [best, *found.runners_up(best, lambda windows: random.random(len(windows)))]
 
     boxes = np.array([one.box for one in crops], float)
     assert len(crops) <= 3 and np.triu(iou(boxes, boxes), 1).max() < 0.75
@@ -114,7 +121,7 @@ def test_the_rules_hold_for_any_target(size, bounds, framing, seed):
         if Flag.PADDED in flags:
             assert not free and (pad or keep.width > widest[0] or keep.height > widest[1])
         elif not free:
-            assert abs(box.width * bounds[1] - box.height * bounds[0]) <= max(bounds) + 1e-6
+            assert abs(box.width * bounds[1] - box.height * bounds[0]) <= sum(bounds) + 1e-6
         if framing == Framing.WIDEST:
             assert box.width >= widest[0] - 1 and box.height >= widest[1] - 1
         if (any if free else all)(np.array(size) >= bounds):

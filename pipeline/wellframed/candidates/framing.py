@@ -9,10 +9,10 @@ from wellframed.candidates.heads import ROOM, WHOLE, Cast, Hold
 from wellframed.candidates.windows import Focus
 from wellframed.records import SURE, Framing, Subject, Target
 
-MARGIN = 0.06  # around a tight crop's subject, in its own mean side
+MARGIN = 0.08  # around a tight crop's subject, in its own mean side
 FELLOW_SUBJECT = 0.5  # of the first subject's saliency: such a subject is framed with it
-DWARFED = 5  # a subject this many times as large goes before a person who is not prominent
-PORTRAIT = np.array([-0.85, -0.9, 0.85, 1.2])  # head and shoulders, in heads from the head's centre
+DWARFED = 5  # a subject this many times as large as a person is something else, such as a bus
+PORTRAIT = np.array([-0.9, -0.95, 0.9, 1.35])  # head and shoulders, in heads from the head's centre
 PORTRAIT_SPARE_ABOVE = 0.3
 HEAD_SHAPE = 1.2  # height over width
 SHOULDERS = np.array([-0.7, -0.35, 0.7, 0.6])  # like ROOM
@@ -25,8 +25,8 @@ def cast_for(framing: Framing, cast: Cast, subjects: Sequence[Subject]) -> Cast:
         return cast
     dwarfed = subjects and area(np.array(subjects[0].box, float)) > DWARFED * area(cast.bodies[0])
     if framing == Framing.TIGHT and (cast.prominent.any() or dwarfed):
-        return cast
-    return cast.main_only()
+        return cast.only(cast.prominent)
+    return cast.only(np.arange(len(cast.heads)) == 0)
 
 
 def focus_for(target: Target, cast: Cast, hold: Hold, subjects: Sequence[Subject]) -> Focus | None:
@@ -37,7 +37,7 @@ def focus_for(target: Target, cast: Cast, hold: Hold, subjects: Sequence[Subject
     if (cast.prominent & hold.kept).any():
         if target.framing == Framing.AVATAR:
             return Focus(hull(np.array([_portrait(cast.heads[0]), *held])), PORTRAIT_SPARE_ABOVE)
-        parts = cast.bodies[hold.kept]
+        parts = _figures(cast.bodies[hold.kept], cast.heads[hold.kept], subjects)
     elif subjects:
         least = FELLOW_SUBJECT * subjects[0].share
         parts = np.array([one.box for one in subjects if one.share >= least], float)
@@ -46,6 +46,13 @@ def focus_for(target: Target, cast: Cast, hold: Hold, subjects: Sequence[Subject
     box = hull(parts)
     box += MARGIN * np.sqrt(area(box)) * np.array([-1, -1, 1, 1])
     return Focus(hull(np.array([box, *held])))
+
+
+def _figures(bodies: Floats, heads: Floats, subjects: Sequence[Subject]) -> Floats:
+    """A body's box often ends short of the feet or of what the hands hold; a subject's does not."""
+    boxes = np.array([one.box for one in subjects], float).reshape(-1, 4)
+    with_a_head = (share_inside(boxes, heads) > 0.5).any(1)
+    return np.vstack([bodies, boxes[with_a_head & (area(boxes) <= DWARFED * area(hull(bodies)))]])
 
 
 def _portrait(head: Floats) -> Floats:

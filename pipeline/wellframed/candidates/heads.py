@@ -50,10 +50,9 @@ class Cast:
             prominent[0], priority[0] = True, 2 * len(people)
         return cls(heads, bodies, confidence, prominent, priority)
 
-    def main_only(self) -> "Cast":
-        """With everyone else a bystander."""
-        main = np.arange(len(self.heads)) == 0
-        return replace(self, prominent=main, priority=main.astype(float))
+    def only(self, chosen: np.ndarray) -> "Cast":
+        """With these people ([P] of bool) prominent, and everyone else a bystander."""
+        return replace(self, prominent=chosen, priority=chosen * np.maximum(self.priority, 1))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The windows worth scoring for one target, each with its cost in points of score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +11,6 @@ from wellframed.candidates.heads import NO_BOXES, WHOLE, Cast, Hold, heads_to_ho
 from wellframed.candidates.windows import (
     Focus,
     aspects_for,
-    needs_bars,
     resolution_flags,
     smallest_zoom,
     snap,
@@ -38,25 +37,28 @@ class Shortlist:
     windows: Floats  # [N, 4]
     costs: Floats  # [N]
     flags: tuple[Flag, ...]
+    wider: "Shortlist | None" = None  # with those that lose too much subject to be the best
 
     def best(self, scores: Floats) -> Crop:
         index = int((scores - self.costs).argmax())
         box = snap(self.windows[index], self.size, self.target)
-        padded = (Flag.PADDED,) if needs_bars(box, self.target) else ()
+        padded = (Flag.PADDED,) if self.target.needs_bars(box) else ()
         flags = self.flags + padded + resolution_flags(box, self.target)
         return Crop(box, float(scores[index]), flags)
 
-    def runners_up(self, scores: Floats, first: Crop) -> tuple[Crop, ...]:
+    def runners_up(self, first: Crop, score: Callable[[Floats], Floats]) -> tuple[Crop, ...]:
         """Up to the target's count with `first`: each the best that is unlike all before it."""
         if self.target.count == 1:
             return ()
-        boxes = np.array([snap(one, self.size, self.target) for one in self.windows], float)
+        pool = self.wider or self
+        scores = score(pool.windows)
+        boxes = np.array([snap(one, self.size, self.target) for one in pool.windows], float)
         crops, free = [first], np.ones(len(boxes), bool)
         while len(crops) < self.target.count:
             free &= iou(boxes, np.array([crops[-1].box], float))[:, 0] < ALIKE
             if not free.any():
                 break
-            rest = replace(self, windows=self.windows[free], costs=self.costs[free])
+            rest = replace(pool, windows=pool.windows[free], costs=pool.costs[free])
             crops.append(rest.best(scores[free]))
         return tuple(crops[1:])
 
@@ -90,7 +92,8 @@ def shortlist(
     windows = windows[fair]
     costs = costs[fair] + LOST_SUBJECT * _subject_lost(windows / frame(size), subject_map)
     near = costs <= costs.min() + OUT_OF_REACH
-    return Shortlist(size, target, windows[near], costs[near], hold.flags)
+    wider = Shortlist(size, target, windows, costs, hold.flags)
+    return replace(wider, windows=windows[near], costs=costs[near], wider=wider)
 
 
 def _fits(keep: Floats, size: Size, aspect: float) -> bool:

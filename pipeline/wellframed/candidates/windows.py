@@ -143,15 +143,9 @@ def snap(window: Floats, size: Size, target: Target) -> Box:
     return Box(x1, y1, x2, y2)
 
 
-def needs_bars(box: Box, target: Target) -> bool:
-    """Whether the box is further from the target's ratio than rounding explains."""
-    aspect = target.aspect
-    return aspect is not None and abs(box.width - box.height * aspect) > max(aspect, 1)
-
-
 def resolution_flags(box: Box, target: Target) -> tuple[Flag, ...]:
     if target.size is None:
         return ()
     short = box.width < target.size[0], box.height < target.size[1]
-    fitted_inside = target.aspect is None or needs_bars(box, target)
+    fitted_inside = target.aspect is None or target.needs_bars(box)
     return (Flag.LOW_RESOLUTION,) if (all(short) if fitted_inside else any(short)) else ()

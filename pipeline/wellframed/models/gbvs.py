@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -79,9 +80,13 @@ class GbvsModel:
         if plain and target.count == 1:
             return (self._searched(saliency, size, target),)
         offered = shortlist(Cast.of((), size), np.zeros((1, 1)), size, target, subjects)
-        scores = _excess_saliency(saliency, size, offered.windows)
-        best = self._searched(saliency, size, target) if plain else offered.best(scores)
-        return best, *offered.runners_up(scores, best)
+        score = partial(_excess_saliency, saliency, size)
+        best = (
+            self._searched(saliency, size, target)
+            if plain
+            else offered.best(score(offered.windows))
+        )
+        return best, *offered.runners_up(best, score)
 
     def _searched(self, saliency: Floats, size: Size, target: Target) -> Crop:
         share = self.settings.thumbnail_share

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from wellframed.boxes import Floats, Pixels, frame
 from wellframed.candidates.heads import Cast
-from wellframed.candidates.shortlist import Shortlist, shortlist
+from wellframed.candidates.shortlist import shortlist
 from wellframed.models.architecture import Architecture
 from wellframed.models.people import Body, BodyFinder, find_people, partition_box, with_heads
 from wellframed.records import SURE, Decision, Person, Target, View
@@ -56,9 +57,9 @@ class LearnedModel:
         bodies = self._bodies(view)
         if bodies is None:
             basic, people, _ = self._look([view], [bodies])
-            return self._score([view], basic, people, [boxes])[0][0, : len(boxes)]
+            return self._score_one(view, basic, people[0], boxes)
         basic = self.runner.look(view.pixels[None])[0]  # scoring needs no heads, so no lender
-        return self._score([view], basic, [bodies], [boxes])[0][0, : len(boxes)]
+        return self._score_one(view, basic, bodies, boxes)
 
     def _decide_batch(self, views: list[View], targets: Sequence[Target]) -> list[Decision]:
         basic, people, subject_maps = self._look(views, [self._bodies(v) for v in views])
@@ -80,6 +81,7 @@ class LearnedModel:
                 scores[index], np.cumsum([len(one.windows) for one in lists], dtype=int)
             )
             crops = tuple(one.best(part) for one, part in zip(lists, parts, strict=False))
+            score = partial(self._score_one, views[index], basic[index : index + 1], people[index])
             decisions.append(
                 Decision(
                     crops=crops,
@@ -87,7 +89,9 @@ class LearnedModel:
                     subjects=subjects[index],
                     saliency=subject_maps[index],
                     heatmap=heatmaps[index] if self.has_heatmap else None,
-                    runners_up=tuple(map(Shortlist.runners_up, lists, parts, crops)),
+                    runners_up=tuple(
+                        one.runners_up(crop, score) for one, crop in zip(lists, crops, strict=True)
+                    ),
                 )
             )
         return decisions
@@ -106,6 +110,11 @@ class LearnedModel:
             own = find_people(people_map, view.size)
             people.append(own if given is None else with_heads(given, own))
         return basic, people, subject_maps
+
+    def _score_one(
+        self, view: View, basic: Floats, people: Sequence[Person | Body], boxes: Floats
+    ) -> Floats:
+        return self._score([view], basic, [people], [boxes])[0][0, : len(boxes)]
 
     def _score(
         self,

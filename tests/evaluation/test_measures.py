@@ -3,10 +3,11 @@ import pytest
 from scipy.stats import spearmanr
 
 from wellframed.boxes import Box
-from wellframed.evaluation.heads import head_cut, prominent_heads
+from wellframed.evaluation.heads import head_cut, head_traits, prominent_heads
 from wellframed.evaluation.ranking import srcc, top_accuracy
 from wellframed.evaluation.report import summarise
 from wellframed.labels.example import PeopleLabels
+from wellframed.records import View
 
 
 def test_srcc_agrees_with_scipy_on_ties():
@@ -46,3 +47,29 @@ def test_intervals_draw_photos_not_cases():
     fourfold = summarise([{"cut": [float(index % 2)] * 4} for index in range(100)])["cut"]
     assert (once.value, once.low, once.high) == pytest.approx((0.5, 0.4, 0.6), abs=0.015)
     assert (fourfold.low, fourfold.high, fourfold.cases) == (once.low, once.high, 400)
+
+
+def test_a_median_is_not_a_mean():
+    figure = summarise([{"median_kept": [value]} for value in (0.1, 0.2, 0.9)])["median_kept"]
+    assert figure.value == 0.2
+
+
+def test_thirds_are_taken_over_all_photos():
+    photos = [
+        {"found": [float(shade >= 30), 1.0], "brightness of found": [shade, shade + 60]}
+        for shade in range(60)
+    ]
+    figures = summarise(photos)
+    assert {name: (one.value, one.cases) for name, one in figures.items()} == {
+        "found": (0.75, 120),
+        "found_dark": (0.25, 40),
+        "found_middling": (1, 40),
+        "found_bright": (1, 40),
+    }
+
+
+def test_brightness_is_the_faces_and_not_the_backgrounds():
+    pixels = np.full((50, 100, 3), 250, np.uint8)
+    pixels[12:19, 62:69] = 40
+    traits = head_traits(np.array([[600.0, 100, 700, 200]]), View(pixels, (1000, 500)))
+    assert traits == {"size": [0.02], "brightness": [pytest.approx(40)]}

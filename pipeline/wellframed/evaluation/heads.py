@@ -2,11 +2,26 @@
 
 import numpy as np
 
-from wellframed.boxes import Box, Floats, Size, area, share_inside, widest_window
+from wellframed.boxes import (
+    Box,
+    Floats,
+    Size,
+    area,
+    frame,
+    grow,
+    share_inside,
+    to_box,
+    widest_window,
+)
 from wellframed.labels.example import PeopleLabels
+from wellframed.records import View
 
 HEAD_RATIOS = (1.0, 16 / 9, 9 / 16, 3.0)
 KEPT = 0.9
+FACE = np.array(
+    [0.25, 0.35, -0.25, -0.2]
+)  # the middle of a head, clear of most hair and background
+LUMA = np.array([0.299, 0.587, 0.114])
 
 
 def prominent_heads(people: PeopleLabels, size: Size) -> Floats:
@@ -23,4 +38,21 @@ def head_cut(crop: Box, heads: Floats, size: Size, aspect: float) -> bool | None
     span = heads[:, 2:].max(0) - heads[:, :2].min(0)
     if (span > np.array(widest_window(size, aspect)) + 1e-6).any():
         return None
-    return bool((share_inside(np.array([crop], float), heads) < KEPT).any())
+    return bool(each_head_cut(crop, heads).any())
+
+
+def each_head_cut(crop: Box, heads: Floats) -> np.ndarray:
+    cut: np.ndarray = share_inside(np.array([crop], float), heads)[0] < KEPT
+    return cut
+
+
+def head_traits(heads: Floats, view: View) -> dict[str, list[float]]:
+    """What results are split by. Brightness is a rough stand-in for skin tone: light counts too."""
+    seen = view.pixels.shape[1], view.pixels.shape[0]
+    faces = (to_box(one, seen) for one in grow(heads, FACE) / frame(view.size) * frame(seen))
+    return {
+        "size": (area(heads) / (view.size[0] * view.size[1])).tolist(),
+        "brightness": [
+            float(np.median(view.pixels[y1:y2, x1:x2] @ LUMA)) for x1, y1, x2, y2 in faces
+        ],
+    }

@@ -2,9 +2,15 @@
 
 import numpy as np
 
-from wellframed.boxes import frame, iou
+from wellframed.boxes import Box, frame, iou
 from wellframed.evaluation import subjects
-from wellframed.evaluation.heads import HEAD_RATIOS, head_cut, prominent_heads
+from wellframed.evaluation.heads import (
+    HEAD_RATIOS,
+    each_head_cut,
+    head_cut,
+    head_traits,
+    prominent_heads,
+)
 from wellframed.evaluation.ranking import srcc, top_accuracy
 from wellframed.labels.ecssd import read_mask
 from wellframed.labels.example import Example
@@ -12,6 +18,7 @@ from wellframed.models.base import Model
 from wellframed.records import Target, View
 
 # A measure's name -> its value in each of the photo's cases. Targets have no size: all zooms open.
+# "TRAIT of MEASURE" holds a trait of each of that measure's cases, by which the report splits it.
 Cases = dict[str, list[float]]
 
 
@@ -48,22 +55,33 @@ def _of_best_crops(model: Model, view: View, example: Example) -> Cases:
         overlaps = iou(box[None], example.best_crops)[0]
         shifts = np.abs(box - example.best_crops[overlaps.argmax()]) / frame(view.size)
         cases |= {f"iou_{shape}": [float(overlaps.max())], f"disp_{shape}": [float(shifts.mean())]}
+        cases[f"median_kept_{shape}"] = [_frame_kept(crop.box, view)]
     return cases
+
+
+def _frame_kept(box: Box, view: View) -> float:
+    return box.width * box.height / (view.size[0] * view.size[1])
 
 
 def _of_people(model: Model, view: View, example: Example) -> Cases:
     assert example.people is not None
     heads = prominent_heads(example.people, view.size)
     decision = model.decide([view], [Target(aspect) for aspect in HEAD_RATIOS])[0]
-    cuts = (
-        head_cut(crop.box, heads, view.size, aspect)
+    counted = [
+        (crop.box, cut)
         for crop, aspect in zip(decision.crops, HEAD_RATIOS, strict=True)
-    )
+        if (cut := head_cut(crop.box, heads, view.size, aspect)) is not None
+    ]
     found = np.array([person.head for person in decision.people], float).reshape(-1, 4)
     cases = {
-        "heads_cut": [float(cut) for cut in cuts if cut is not None],
+        "heads_cut": [float(cut) for _, cut in counted],
+        "each_head_cut": [float(cut) for box, _ in counted for cut in each_head_cut(box, heads)],
         "heads_found": [float(best >= 0.3) for best in iou(heads, found).max(1, initial=0)],
+        "median_kept_people": [_frame_kept(box, view) for box, _ in counted],
     }
+    for trait, values in head_traits(heads, view).items():
+        cases[f"{trait} of each_head_cut"] = values * len(counted)
+        cases[f"{trait} of heads_found"] = values
     if not len(example.people.bodies) + len(example.people.unknown):
         cases["false_people"] = [float(len(found) > 0)]
     return cases

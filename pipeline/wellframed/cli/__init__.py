@@ -10,6 +10,8 @@ from wellframed.errors import WellframedError
 
 COMMANDS = {
     "crop": "crop a folder or bucket of photos",
+    "review": "write a page on which to judge, compare and adjust a catalogue's crops",
+    "overrides": "import, remove or export editors' overrides",
     "manifests": "list a catalogue's manifests, or roll back to one",
     "train": "train a model",
     "evaluate": "measure a model on labelled photos",

@@ -1,0 +1,1 @@
+"""The review page: a catalogue's crops to judge, compare and overrule. No Ray."""

@@ -1,0 +1,53 @@
+"""A manifest, read a span of keys at a time."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wellframed.boxes import Box, Floats
+from wellframed.catalog.rows import among
+from wellframed.catalog.spans import PartReader, Span, spans_over
+from wellframed.errors import WellframedError
+from wellframed.manifest.record import Record, read_current
+from wellframed.manifest.schema import SCHEMA
+from wellframed.storage import Store
+
+
+@dataclass(frozen=True)
+class Manifest:
+    store: Store
+    record: Record
+    key_part: str = ""  # only the keys that contain this, in any case
+
+    @classmethod
+    def current(cls, store: Store, key_part: str = "") -> "Manifest":
+        store.check_reachable()
+        record, _ = read_current(store)
+        if record is None:
+            raise WellframedError(f"{store.address} holds no manifest")
+        return cls(store, record, key_part)
+
+    def stream(self, schema: pa.Schema, spans: list[Span] | None = None) -> Iterator[pa.Table]:
+        """Each span's rows, sorted by key and rendition. No photo lies in two."""
+        reader = PartReader(self.store, self.record.parts, schema)
+        for span in spans or spans_over(self.record.parts):
+            rows = reader.within(span)
+            if self.key_part:
+                rows = rows.filter(pc.match_substring(rows["key"], self.key_part, ignore_case=True))
+            yield rows
+
+    def rows_of(self, keys: Collection[str]) -> pa.Table:
+        found = (rows.filter(among(rows["key"], keys)) for rows in self.stream(SCHEMA))
+        return pa.concat_tables(found)
+
+
+def cropped(rows: pa.Table) -> pa.Table:
+    return rows.filter(pc.equal(rows["status"], "ok"))
+
+
+def boxes_of(rows: pa.Table, suffix: str = "") -> Floats:
+    """[N, 4], of rows that have a crop."""
+    return np.stack([rows[edge + suffix].to_numpy() for edge in Box._fields], 1).astype(float)

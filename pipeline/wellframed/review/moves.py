@@ -1,0 +1,93 @@
+"""How far the crops of two runs lie apart."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wellframed.boxes import Floats, area, common
+from wellframed.catalog.rows import columns, count_photos, without
+from wellframed.catalog.spans import spans_over
+from wellframed.errors import WellframedError
+from wellframed.manifest.record import ID_PATTERN, read_record
+from wellframed.review.manifest import Manifest, boxes_of, cropped
+from wellframed.review.ranking import Photos, Top
+from wellframed.settings import S3Access
+from wellframed.storage import open_store
+
+PREVIOUS = "previous"
+FAR = 0.3  # of a move
+_READ = columns("key", "rendition", "checksum", "status", "x1", "y1", "x2", "y2")
+_PAIR = ["key", "rendition", "checksum"]  # boxes on other bytes say nothing about the model
+
+
+@dataclass
+class MoveCounts:
+    """Of crops."""
+
+    compared: int = 0
+    moved: int = 0
+    far: int = 0
+
+
+def move_between(first: Floats, second: Floats) -> Floats:
+    """One less the intersection over union: [..., 4], [..., 4] -> [...]."""
+    shared = area(common(first, second))
+    return 1 - shared / (area(first) + area(second) - shared)
+
+
+class Moves:
+    def __init__(self, room: int) -> None:
+        self.by_rendition: dict[str, MoveCounts] = defaultdict(MoveCounts)
+        self.largest = Top(room)
+        self.only_live = self.only_other = self.unmatched = 0  # photos with a crop
+
+    def add(self, live: pa.Table, other: pa.Table) -> None:
+        """Rows of the same span of keys."""
+        live, other = (cropped(rows.select(_READ.names)) for rows in (live, other))
+        pairs = live.join(other, _PAIR, join_type="inner", right_suffix="_other").sort_by("key")
+        only_live = count_photos(without(live, "key", other))
+        self.only_live += only_live
+        self.only_other += count_photos(without(other, "key", live))
+        self.unmatched += count_photos(live) - only_live - count_photos(pairs)
+        if not len(pairs):
+            return
+        moves = move_between(boxes_of(pairs), boxes_of(pairs, "_other"))
+        for name in pc.unique(pairs["rendition"]).to_pylist():
+            own = moves[pc.equal(pairs["rendition"], name).to_numpy()]
+            counts = self.by_rendition[name]
+            counts.compared += len(own)
+            counts.moved += int(np.count_nonzero(own))
+            counts.far += int((own > FAR).sum())
+        photos = Photos(pairs)
+        self.largest.add(photos.keys, photos.highest(moves))
+
+    @property
+    def total(self) -> MoveCounts:
+        each = (vars(counts).values() for counts in self.by_rendition.values())
+        return MoveCounts(*map(sum, zip(*each, strict=True)))
+
+
+def compare(live: Manifest, other: Manifest, room: int) -> Moves:
+    moves = Moves(room)
+    spans = spans_over([*live.record.parts, *other.record.parts])
+    for both in zip(live.stream(_READ, spans), other.stream(_READ, spans), strict=True):
+        moves.add(*both)
+    return moves
+
+
+def find_other(live: Manifest, name: str, access: S3Access) -> Manifest:
+    """`name` is PREVIOUS, the id of one of DEST's manifests, or another DEST."""
+    if name != PREVIOUS and not re.fullmatch(ID_PATTERN, name):
+        return Manifest.current(open_store(name, access), live.key_part)
+    identifier = live.record.previous if name == PREVIOUS else name
+    record = read_record(live.store, identifier) if identifier else None
+    if record is None:
+        wanted = "earlier manifest" if name == PREVIOUS else f"manifest {name}"
+        raise WellframedError(
+            f"{live.store.address} keeps no {wanted}; `wellframed manifests` lists those it has"
+        )
+    return replace(live, record=record)

@@ -1,0 +1,44 @@
+import json
+import re
+
+import pytest
+
+from support.catalogue import Catalogue, NotIsolated
+from support.centre_model import CentreSpec
+from wellframed.cli import main
+
+
+@pytest.fixture
+def quick(monkeypatch, tmp_path):
+    """Models that cost nothing, no child processes, and spans that every test crosses."""
+    specs = {"default": CentreSpec(), "gbvs": CentreSpec("corner-1", corner=True)}
+    for module in ("catalog.recipe", "review.report"):
+        monkeypatch.setattr(f"wellframed.{module}.find_model", lambda name, people: specs[name])
+    for module in ("stages.batches", "review.report", "review.trial"):
+        monkeypatch.setattr(f"wellframed.{module}.Isolated", NotIsolated)
+    for module in ("spans", "publish"):
+        monkeypatch.setattr(f"wellframed.catalog.{module}.SPAN_ROWS", 8)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def catalogue(quick, tmp_path):
+    return Catalogue(tmp_path / "photos", tmp_path / "dest")
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "report"
+
+
+@pytest.fixture
+def review(out):
+    """Runs the command, and gives the page's content with the photos by key."""
+
+    def run(catalogue, *options):
+        assert main(["review", catalogue.dest.address, "--out", str(out), *options]) == 0
+        page = (out / "index.html").read_text()
+        content = json.loads(re.search(r'application/json">(.*?)</script>', page)[1])
+        return content | {"photos": {photo["key"]: photo for photo in content["photos"]}}
+
+    return run

@@ -79,9 +79,7 @@ class Rendition(Settings):
         return ":".join([f"{self.width}x{self.height}", *filter(words.get, words)])
 
     def pads(self, box: Box) -> bool:
-        """Whether the box has another ratio, by more than a pixel's rounding on each side."""
-        excess = abs(box.width * self.height - box.height * self.width)
-        return self.shape == "fixed" and excess > self.width + self.height
+        return self.target.needs_bars(box)
 
     def picture_size(self, box: Box) -> Size:
         """The pixels that the box is scaled to."""

@@ -1,4 +1,4 @@
-"""The command as users run it, with a Ray of its own."""
+"""The command as users run it, with a Ray of its own or with none."""
 
 import json
 import re
@@ -13,13 +13,19 @@ from support.processes import PATIENCE_SECONDS, kill_tree, wait_until
 from wellframed.cli import main
 
 
+@pytest.fixture(params=["without Ray", "on Ray"])
+def either_way(request, monkeypatch):
+    if request.param == "on Ray":
+        monkeypatch.setenv("RAY_ADDRESS", "local")
+
+
 def crop(catalogue, *options):
     command = [sys.executable, "-m", "wellframed", "crop"]
     command += [catalogue.source.address, catalogue.dest.address, *options]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
-def test_prints_a_short_summary_and_nothing_of_rays(tmp_path):
+def test_prints_a_short_summary_and_nothing_of_rays(tmp_path, either_way):
     catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest")
     catalogue.add("one.jpg", "two.jpg", "one.xmp")
     catalogue.source.write("page.jpg", b"<html></html>")
@@ -38,7 +44,9 @@ def test_prints_a_short_summary_and_nothing_of_rays(tmp_path):
     assert (run.returncode, summary["unchanged"], summary["device"]) == (1, 3, None)
 
 
-def test_driver_killed_in_mid_run(tmp_path, dest_address):
+def test_driver_killed_in_mid_run(tmp_path, dest_address, monkeypatch):
+    if dest_address.startswith("s3://"):  # and with a folder, the small run that needs no Ray
+        monkeypatch.setenv("RAY_ADDRESS", "local")
     catalogue = Catalogue(tmp_path / "photos", dest_address)
     catalogue.fill(150)
     options = "--size", "a=40x30", "--json"
@@ -74,7 +82,7 @@ def test_driver_killed_in_mid_run(tmp_path, dest_address):
 )
 def test_bad_input_gets_one_line_before_any_work(words, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("wellframed.catalog.run.ray_session", None)
+    monkeypatch.setattr("wellframed.catalog.run._work", None)
     Catalogue("photos", "out").add("one.jpg")
     Catalogue("notes", "out").add("one.xmp")
     assert main(["crop", *words.split()]) == 2

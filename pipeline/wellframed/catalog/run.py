@@ -1,4 +1,4 @@
-"""One run, from the listing to the summary. Ray starts only if there are photos to do."""
+"""One run, from the listing to the summary. Ray starts only if there are many photos to do."""
 
 import json
 import os
@@ -30,6 +30,7 @@ from wellframed.catalog.plan import Plan, PlanCounts, make_plan
 from wellframed.catalog.publish import Draft
 from wellframed.catalog.recipe import Choices, changes, resolve
 from wellframed.catalog.rows import among, latest, look_up, replace
+from wellframed.catalog.small_run import is_small, without_ray
 from wellframed.catalog.spans import Listing, PartReader, spans_over
 from wellframed.catalog.summary import Summary
 from wellframed.cluster import cluster_address, ray_session, refuse_passing_folder
@@ -75,12 +76,16 @@ def on_ray(plan: Plan) -> Iterator[Executor]:
         yield RayExecutor(plan)
 
 
+def where_it_suits(plan: Plan) -> AbstractContextManager[Executor]:
+    return without_ray(plan) if is_small(plan) else on_ray(plan)
+
+
 def crop_catalog(
     source_address: str,
     dest_address: str,
     named: CropSettings,
     choices: Choices | None = None,
-    start: Start = on_ray,
+    start: Start = where_it_suits,
 ) -> Summary:
     """`named` overrides what DEST remembers only in the fields that were set."""
     began, run, choices = time.monotonic(), new_id(), choices or Choices()

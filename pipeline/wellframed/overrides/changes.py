@@ -125,7 +125,8 @@ def _checked_photo(
         sizes = ", ".join(renditions)
         raise edits.refusal(edit, f"there is no size {rendition!r}; the sizes are {sizes}")
     if photo is None:
-        raise edits.refusal(edit, f"the catalogue has no photo with the key {key!r}")
+        hint = "" if key.isascii() else "; accents have two encodings, so copy the manifest's key"
+        raise edits.refusal(edit, f"the catalogue has no photo with the key {key!r}{hint}")
     if isinstance(photo, str):
         raise edits.refusal(edit, f"{key!r} cannot be cropped: {photo}")
     return photo

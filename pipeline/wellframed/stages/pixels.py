@@ -34,7 +34,7 @@ class Made:
 
 
 def targets_of(
-    settings: CropSettings, overrides: Mapping[str, Override] = {}, size: Size = (0, 0)
+    settings: CropSettings, overrides: Mapping[str, Override], size: Size
 ) -> tuple[Target, ...]:
     """What to ask of the model for a photo of this size: one target for each rendition."""
     return tuple(

@@ -164,13 +164,11 @@ def _new_row(task: Task, job: Job, name: str) -> Row:
     assert decision is not None and size is not None
     rendition = job.settings.renditions[name]
     if box := fixed_boxes(job.settings, task.order.overrides, size).get(name):
-        score, flags = None, resolution_flags(box, rendition.target)
+        bars = (Flag.PADDED,) if rendition.pads(box) else ()
+        score, flags = None, bars + resolution_flags(box, rendition.target)
     else:
         crop = decision.crops[list(job.settings.renditions).index(name)]
         box, score, flags = crop.box, crop.score, crop.flags
-    # A row says `padded` exactly when its thumbnail has bars.
-    flags = tuple(flag for flag in flags if flag != Flag.PADDED)
-    flags += (Flag.PADDED,) if rendition.pads(box) else ()
     thumbnail_width, thumbnail_height = rendition.thumbnail_size(box)
     return {
         **dict.fromkeys(SCHEMA.names),

@@ -20,8 +20,9 @@ from wellframed.models.lookup import is_gbvs
 from wellframed.stages.batches import Cpu, Scorer
 from wellframed.stages.job import Job
 
-_ACTORS_PER_GPU = 2  # one prepares its batch on the CPU while the other's runs
-_CPUS_PER_GPU_ACTOR = 4  # fewer decoders than this cannot feed another
+# An actor spends most of its time on one CPU, shortlisting windows, so several share a GPU.
+_ACTORS_PER_GPU = 5
+_CPUS_PER_GPU_ACTOR = 3  # its own, and the two whose decoding it keeps up with
 _WHOLE_BLOCKS: dict[str, Any] = {"batch_size": None, "batch_format": "pyarrow"}
 
 

@@ -1,6 +1,7 @@
 """Run the torch module on numpy arrays, as the ONNX runner runs its export."""
 
 import hashlib
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,9 +10,19 @@ from wellframed.boxes import Floats, Pixels
 from wellframed.errors import WellframedError
 from wellframed.network.whole import Network, Sight
 
+_ENCODER_VALUES = 2**28  # in E^g's first map, which is the scorer's largest: 1 GB
+
 
 class TorchRunner:
-    def __init__(self, network: Network, device: str, threads: int | None = None) -> None:
+    """A batch costs two waits for the device: one for its maps, and one for its scores.
+
+    With `half`, the default on CUDA, the trunk runs in half precision. The scorer never does:
+    good crops differ by less than it could tell apart.
+    """
+
+    def __init__(
+        self, network: Network, device: str, threads: int | None = None, half: bool | None = None
+    ) -> None:
         if threads:
             torch.set_num_threads(threads)
         try:
@@ -19,22 +30,37 @@ class TorchRunner:
             self.network = network.to(self.device).eval()
         except (RuntimeError, AssertionError) as error:
             raise WellframedError(f"device {device!r}: {str(error).splitlines()[0]}") from error
+        self._on_cuda = self.device.type == "cuda"
+        self._half = self._on_cuda if half is None else half
 
     @torch.inference_mode()
-    def look(self, pixels: Pixels) -> list[Floats]:
-        return [_array(one) for one in self.network.maps(self.see(pixels))]
+    def look(self, pixels: Pixels) -> list[Any]:
+        """The basic map, which only `score` reads, stays a tensor on the device."""
+        with torch.autocast(self.device.type, torch.float16, enabled=self._half):
+            basic, *maps = self.network.maps(self.see(pixels))
+        return [basic.float(), *map(_array, maps)]
 
     @torch.inference_mode()
     def see(self, pixels: Pixels) -> Sight:
-        return self.network.see(torch.tensor(pixels, device=self.device))
+        return self.network.see(self._sent(pixels))
 
     @torch.inference_mode()
     def score(
-        self, basic: Floats, person: Floats, aspect: Floats, boxes: Floats
+        self, basic: Any, person: Floats, aspect: Floats, boxes: Floats
     ) -> tuple[Floats, Floats]:
-        inputs = (torch.tensor(a, device=self.device) for a in (basic, person, aspect, boxes))
-        scores, heatmap = self.network.scorer(*inputs)
-        return _array(scores), _array(heatmap)
+        settings = self.network.architecture.scorer
+        per_box = len(boxes) * settings.encoder_channels[0] * settings.heatmap_side**2
+        photos = basic, self._sent(person), self._sent(aspect)
+        parts = self._sent(boxes).split(max(_ENCODER_VALUES // per_box, 1), dim=1)
+        scores, heatmaps = zip(*(self.network.scorer(*photos, one) for one in parts), strict=True)
+        return _array(torch.cat(scores, dim=1)), _array(heatmaps[0])
+
+    def _sent(self, array: Pixels | Floats) -> torch.Tensor:
+        """From pinned memory, the copy to a GPU holds nothing up."""
+        tensor = torch.tensor(array)
+        if self._on_cuda:
+            tensor = tensor.pin_memory()
+        return tensor.to(self.device, non_blocking=self._on_cuda)
 
 
 class RememberingRunner(TorchRunner):

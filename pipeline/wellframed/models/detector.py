@@ -23,6 +23,8 @@ class Detector:
 
     name: str
     identity: str
+    least_confidence: float = DETECTED
+    enlarges: bool = True  # to the size that it was trained at, which takes ten times as long
 
     def load(self, device: str | None, threads: int | None) -> BodyFinder:
         import torch
@@ -38,11 +40,12 @@ class Detector:
             device=device or "cpu",
             model_kwargs={"use_safetensors": True},  # never a pickle
         )
+        detect.image_processor.do_resize &= self.enlarges
 
         def find(view: View) -> list[Body]:
             scale = np.tile(np.divide(view.size, view.pixels.shape[1::-1]), 2)
             bodies = []
-            for found in detect(Image.fromarray(view.pixels), threshold=DETECTED):
+            for found in detect(Image.fromarray(view.pixels), threshold=self.least_confidence):
                 if found["label"].lower() == "person":
                     box = [found["box"][edge] for edge in ("xmin", "ymin", "xmax", "ymax")]
                     bodies.append(Body(to_box(scale * box, view.size), found["score"]))

@@ -207,6 +207,7 @@ class Card {
       !other && this.stage && tile("centre", this.#cut(name, centre), "Centre crop"),
     );
     column.style.setProperty("--ratio", size[0] / size[1]);
+    column.style.setProperty("--width", `${size[0]}px`);
     return column;
   }
 

@@ -54,11 +54,12 @@ def test_it_outlives_models_later_imports_and_clean_up(editor, catalogue, models
         catalogue.assert_whole()
 
 
-def test_a_rollback_neither_undoes_an_override_nor_brings_one_back(editor, catalogue):
+@pytest.mark.parametrize("slip", [{}, {"renditions": {"a": SIZES["a"] | {"quality": 5}}}])
+def test_a_rollback_neither_undoes_an_override_nor_brings_one_back(editor, catalogue, slip):
     editor.imports("0002.jpg,,whole")
     first = catalogue.run().manifest
     editor.imports(EDIT, "0002.jpg,,remove")
-    catalogue.run(model="gbvs")
+    catalogue.run(model="gbvs", **slip)
     roll_back(catalogue.dest, first)
     for _ in range(2):
         rows = catalogue.rows()

@@ -76,7 +76,7 @@ def _obeying(then: pa.Table, now: pa.Table) -> pa.Table:
     Where the size itself is rolled back, today's row cannot stay, and the next run mends that.
     """
     at = pc.index_in(*(pairs(rows["key"], rows["rendition"]) for rows in (then, now)))
-    same_override, same_size = (same(then[x], now[x].take(at)) for x in ("override", "settings"))
+    same_override, same_size = (same(then[x], now[x].take(at)) for x in ("override", "target"))
     return then.filter(pc.or_(same_override, pc.invert(same_size)))
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from wellframed.boxes import Box
+
 Row = dict[str, Any]
 
 STALE = "stale"  # the flag of a row that shows an earlier state of its photo
@@ -17,6 +19,10 @@ FILE_COLUMNS = ("thumbnail", "saliency_map", "heatmap")
 class ErrorKind(StrEnum):
     PHOTO = "photo"  # remembered until the photo's bytes change
     PASSING = "passing"  # tried again by the next run
+
+
+def box_of(row: Row) -> Box:
+    return Box(*(row[edge] for edge in Box._fields))
 
 
 def described(name: str, kind: pa.DataType, description: str) -> pa.Field:

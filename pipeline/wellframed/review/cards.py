@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from wellframed.boxes import Box
 from wellframed.errors import PhotoError
-from wellframed.manifest.schema import SCHEMA, Row
+from wellframed.manifest.schema import SCHEMA, Row, box_of
 from wellframed.review.folder import ReportFolder
 from wellframed.review.moves import move_between
 from wellframed.review.originals import Originals
@@ -106,7 +106,7 @@ class CardMaker:
     def _other_thumbnail(self, row: Row, live_rows: list[Row]) -> str | None:
         # With stable names, the live thumbnail has replaced the earlier one.
         is_replaced = self.other is self.live and any(
-            live["thumbnail"] == row["thumbnail"] and _box(live) != _box(row) for live in live_rows
+            live["thumbnail"] == row["thumbnail"] and box_of(live) != box_of(row) for live in live_rows
         )
         return None if is_replaced else self._copy(Painter.thumbnail, row["thumbnail"], self.other)
 
@@ -133,10 +133,6 @@ class CardMaker:
         return self.folder.add("pictures", picture, ".jpg")
 
 
-def _box(row: Row) -> Box:
-    return Box(*(row[edge] for edge in Box._fields))
-
-
 def _shown(rows: list[Row]) -> dict[str, ShownCrop]:
     if not rows:
         return {}
@@ -144,7 +140,7 @@ def _shown(rows: list[Row]) -> dict[str, ShownCrop]:
     risks = risk_of(reasons)
     return {
         row["rendition"]: ShownCrop(
-            box=_box(row),
+            box=box_of(row),
             size=(row["thumbnail_width"], row["thumbnail_height"]),
             reasons=[name for name, holds in reasons.items() if holds[index]],
             risk=float(risks[index]),

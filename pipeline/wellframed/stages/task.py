@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from wellframed.boxes import Box
 from wellframed.candidates.windows import resolution_flags
 from wellframed.manifest.schema import (
     OVERRIDDEN,
@@ -16,6 +15,7 @@ from wellframed.manifest.schema import (
     SUSPENDED,
     ErrorKind,
     Row,
+    box_of,
 )
 from wellframed.overrides.override import Override
 from wellframed.overrides.stored import for_photo
@@ -87,7 +87,7 @@ def order_for(task: Task, job: Job) -> Order:
             and row["target"] == rendition.target_name
             and _in_force(row["override"]) == override
         ):
-            order.boxes[name] = _box(row)
+            order.boxes[name] = box_of(row)
         else:
             row, order.decide = None, True
         rendered = row and row["thumbnail"] and row["settings"] == job.identities[name]
@@ -116,7 +116,7 @@ def conclude(task: Task, job: Job) -> tuple[list[Row], list[File]]:
         row |= _override_columns(row, overrides[name])
         if name in task.made.thumbnails:
             row["settings"] = job.identities[name]
-            made_by = digest(task.checksum, _box(row), row["settings"])
+            made_by = digest(task.checksum, box_of(row), row["settings"])
             row["thumbnail"] = thumbnail_name(
                 task.key,
                 name,
@@ -143,10 +143,6 @@ def _override_columns(row: Row, override: str | None) -> Row:
     if override is not None:
         flags.append(OVERRIDE_SUSPENDED if override == SUSPENDED else OVERRIDDEN)
     return {"override": override, "flags": flags}
-
-
-def _box(row: Row) -> Box:
-    return Box(*(row[edge] for edge in Box._fields))
 
 
 def _map_name(task: Task, job: Job, column: str) -> str:

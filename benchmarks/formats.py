@@ -1,17 +1,15 @@
-"""Time per photo of each input and output format, resize quality, and memory for huge photos.
+"""Time per photo of each input and output format, and memory for huge photos.
 
-    python benchmarks/formats.py FOLDER [FOLDER ...]
+    python benchmarks/formats.py PHOTO
 
-Each folder holds JPEGs. The first photo of the first folder, best a 12 MP one, is saved in every
-input format. Times are CPU time on one thread, without a model. The memory table needs Linux.
+The photo, best a 12 MP JPEG, is saved in every input format. Times are CPU time on one thread,
+without a model. The memory table needs Linux.
 """
 
 import argparse
 import io
-import itertools
 import multiprocessing
 import re
-import statistics
 import tempfile
 import time
 from collections.abc import Callable
@@ -20,9 +18,8 @@ from pathlib import Path
 from typing import Any
 
 import cv2
-import numpy as np
 import pillow_heif
-from PIL import AvifImagePlugin, Image, ImageCms, ImageOps
+from PIL import AvifImagePlugin, Image
 
 from wellframed.boxes import Box, Size, widest_window
 from wellframed.photos import EXTENSIONS, Photo, render
@@ -92,26 +89,6 @@ def time_outputs(path: Path) -> None:
         print(f"  {name:12} {kilobytes:5.0f} kB {took:6.0f} ms")
 
 
-def measure_quality(paths: list[Path]) -> None:
-    scores, times = [], []
-    for path in paths:
-        photo, full = Photo(path, SIZES), ImageOps.exif_transpose(Image.open(path))
-        if profile := full.info.get("icc_profile"):
-            srgb = ImageCms.createProfile("sRGB")
-            full = ImageCms.profileToProfile(full, io.BytesIO(profile), srgb, outputMode="RGB")
-        full = full.convert("RGB")
-        for size, zoom in itertools.product(SIZES, (1, 0.9, 0.8, 0.7)):
-            box = centred(photo.size, size, zoom)
-            wanted = np.asarray(full.resize(size, Image.Resampling.LANCZOS, box))
-            # Identical pixels count as 60 dB, lest they swamp the mean.
-            scores.append(min(cv2.PSNR(photo.cut(box, size), wanted), 60))
-        times.append(milliseconds(partial(view_and_render, path)))
-    print(
-        f"  {paths[0].parent.name:12} {len(paths)} photos: mean {statistics.mean(scores):.1f} dB, "
-        f"least {min(scores):.1f} dB, {statistics.mean(times):.1f} ms a photo"
-    )
-
-
 def peak_memory(path: Path, zoom: float) -> tuple[float, float]:
     """Peak resident megabytes of this whole process, and CPU milliseconds."""
     use_one_thread()
@@ -142,30 +119,20 @@ def use_one_thread() -> None:
 
 
 def main() -> None:
-    tables = ["inputs", "outputs", "quality", "memory"]
+    tables = ["inputs", "outputs", "memory"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("photo", type=Path)
     parser.add_argument("--only", nargs="+", choices=tables, default=tables)
-    parser.add_argument("--photos", type=int, default=20, help="per folder, for the quality table")
     parser.add_argument("--huge", nargs="*", choices=INPUTS, default=["jpeg", "progressive", "png"])
     options = parser.parse_args()
-    folders = [
-        sorted(folder.glob("*.[jJ][pP]*[gG]"))[: options.photos] for folder in options.folders
-    ]
-    if not all(folders):
-        parser.error("each folder must hold JPEGs")
     use_one_thread()
     pillow_heif.register_heif_opener()
     if "inputs" in options.only:
-        time_inputs(folders[0][0])
+        time_inputs(options.photo)
     if "outputs" in options.only:
-        time_outputs(folders[0][0])
-    if "quality" in options.only:
-        print("Quality: PSNR before encoding, against a full decode with Lanczos")
-        for paths in folders:
-            measure_quality(paths)
+        time_outputs(options.photo)
     if "memory" in options.only:
-        measure_memory(folders[0][0], options.huge)
+        measure_memory(options.photo, options.huge)
 
 
 if __name__ == "__main__":

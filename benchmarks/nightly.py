@@ -84,6 +84,7 @@ def made_up_rows(photos: pa.Table, job: Job) -> pa.Table:
             "flags": [],
             "thumbnail_width": rendition.width,
             "thumbnail_height": rendition.height,
+            "target": rendition.target_name,
             "model": job.recipe.model,
             "settings": job.identities[name],
         }

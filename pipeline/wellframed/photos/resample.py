@@ -13,7 +13,7 @@ from wellframed.boxes import Floats, Pixels, Size
 
 Region = tuple[float, float, float, float]  # a box that may start and end within a pixel
 
-_UNFILTERED_STEP = 1.15  # so slight a reduction is as near to Lanczos with the cubic alone
+_UNFILTERED_STEP = 1.2  # so slight a reduction is as near to Lanczos with the cubic alone
 _UNSEEN_SHIFT = 0.08  # of a pixel
 _MOST_LEAD = 12
 

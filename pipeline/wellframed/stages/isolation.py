@@ -27,11 +27,11 @@ Arguments = ParamSpec("Arguments")
 TRIES = 2
 _STOPPED = "the worker was told to stop"
 _PROGRAM = f"import sys, {__name__} as m; m.serve(int(sys.argv[1]))"
-_ONE_THREAD = dict.fromkeys(
+ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
 )
 # glibc otherwise hands every large array back to the kernel, and faults the next one in afresh.
-_REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
+REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 
 
 class PassingError(Exception):
@@ -155,7 +155,7 @@ class Isolated(Generic[Worker]):
                 [sys.executable, "-P", "-c", _PROGRAM, str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env={**_REUSE_MEMORY, **os.environ, **_ONE_THREAD, **path},
+                env={**REUSE_MEMORY, **os.environ, **ONE_THREAD, **path},
             )
 
     def _cause_of_death(self, status: int) -> str:

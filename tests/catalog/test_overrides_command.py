@@ -17,7 +17,7 @@ from wellframed.overrides.stored import read_overrides, update_overrides
 from wellframed.storage import open_store
 
 WRONG_ROWS = {
-    "0001.jpg,c,whole": "there is no size 'c'; the sizes are a, b",
+    "0001.jpg,c,whole": "there is no size 'c'; use a, b, or none for all",
     "nowhere.jpg,,whole": "the catalogue has no photo with the key 'nowhere.jpg'",
     ",a,whole": "the key is empty",
     "0001.jpg,,crop it": "the action must be one of",
@@ -44,9 +44,28 @@ def test_a_wrong_row_is_refused_with_its_line_and_nothing_is_imported(editor, ca
     for line, message in WRONG_ROWS.items():
         printed = editor.imports("0000.jpg,a,box,0,0,50,50", line, status=2)
         assert ".csv, line 3: " in printed and message in printed, line
-    misnamed = editor.table("0001.jpg,a,0,0,9,9", header="key,size,x1,y1,x2,y2")
-    assert "'size' to 'rendition'" in editor.command("--import", misnamed, status=2)
+    for typed, meant in {"Size": "rendition", "rendtion": "rendition", "actoin": "action"}.items():
+        misnamed = editor.table("0001.jpg,a,0,0,9,9", header=f"key,{typed},x1,y1,x2,y2")
+        assert f"{typed!r} to {meant!r}" in editor.command("--import", misnamed, status=2)
     assert stored(catalogue) == []
+
+
+def test_notes_are_passed_over_and_a_box_that_is_no_crop_is_pointed_out(editor):
+    lines = ["0001.jpg,a,0,0,50,50,a cat,good", "0002.jpg,a,0,0,50,40,,"]
+    table = editor.table(*lines, header="key,rendition,x1,y1,x2,y2,caption,notes")
+    printed = editor.command("--import", table)
+    assert "2 added. Regions to keep, for not having the size's ratio: 1." in printed
+
+
+def test_an_export_can_be_reconfirmed_after_a_takedown(editor, catalogue):
+    editor.imports(*(f"000{number}.jpg,,whole" for number in range(3)))
+    catalogue.add("0001.jpg")
+    catalogue.source.delete(["0002.jpg"])
+    catalogue.run()
+    file = editor.folder / "all.csv"
+    assert "1 active, 1 suspended, 1 dormant" in editor.command("--export", file)
+    assert "2 as before, 1 changed" in editor.command("--import", file, "--reconfirm")
+    assert "2 active, 0 suspended, 1 dormant" in editor.command()
 
 
 def test_the_limit_holds_for_a_table_and_for_dest(editor, catalogue, monkeypatch):

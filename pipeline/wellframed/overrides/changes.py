@@ -1,7 +1,7 @@
 """Check an editor's table against the catalogue, and merge it with the overrides that DEST has."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,6 +14,7 @@ from wellframed.overrides.override import Action, Override
 from wellframed.overrides.seen import Seen, Sightings
 from wellframed.overrides.stored import MOST_OVERRIDES, SCHEMA, pairs
 from wellframed.overrides.table import Edit, Edits, Pair, describe, pairs_in
+from wellframed.settings import Rendition
 from wellframed.sources.tables import Rows
 
 Held = dict[Pair, tuple[Override, str]]  # each with the checksum of the bytes that it holds for
@@ -25,6 +26,7 @@ class Changes:
     removed: list[Pair] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     for_other_bytes: int = 0
+    of_another_ratio: int = 0  # boxes for one size, which their editor may have meant as the crop
 
     def apply(self, table: pa.Table) -> pa.Table:
         """DEST's table with these changes. It need not be the one that they were worked out on."""
@@ -44,6 +46,8 @@ class Changes:
     def text(self) -> str:
         counts = ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
         line = f"Overrides: {counts or 'the table has none'}."
+        if self.of_another_ratio:
+            line += f" Regions to keep, for not having the size's ratio: {self.of_another_ratio:,}."
         if self.for_other_bytes:
             line += (
                 f" Not applied, as the photo has changed since: {self.for_other_bytes:,}. If they "
@@ -62,14 +66,14 @@ def held_in(table: pa.Table) -> Held:
 def plan_import(
     edits: Edits,
     stored: pa.Table,
-    renditions: Collection[str],
+    renditions: Mapping[str, Rendition],
     look_at: Callable[[set[str]], Sightings],
     *,
     reconfirm: bool = False,
 ) -> Changes:
     """Refuses the first wrong row. With `reconfirm`, all rows hold for the photos' present bytes.
 
-    Otherwise a row that DEST already has is left alone. So a table that is imported every night
+    A row that DEST already has is otherwise left alone. So a table that is imported every night
     neither carries an override over to a replaced photo, nor fails once a photo is taken down.
     """
     keys = {key for key, _ in edits.by_pair}
@@ -82,14 +86,18 @@ def plan_import(
             changes.removed += [pair] if override else []
             changes.counts["removed" if override else "not there to remove"] += 1
             continue
-        if not reconfirm and edit.override == override and edit.checksum in (None, checksum):
+        is_held = edit.override == override and edit.checksum in (None, checksum)
+        is_suspended = isinstance(photo, Seen) and photo.checksum != checksum
+        if is_held and not (reconfirm and is_suspended):
             changes.counts["as before"] += 1
-            changes.for_other_bytes += isinstance(photo, Seen) and photo.checksum != checksum
+            changes.for_other_bytes += is_suspended
             continue
         photo = _checked_photo(edits, edit, pair, photo, renditions)
         made_on = photo.checksum if reconfirm else edit.checksum or photo.checksum
         if made_on == photo.checksum:
             _check_box(edits, edit, photo)
+            if pair[1] and edit.override.action is Action.BOX:
+                changes.of_another_ratio += not edit.override.fixes(renditions[pair[1]], photo.size)
         else:
             changes.for_other_bytes += 1
             if checksum == photo.checksum:  # an old table must not undo a later edit
@@ -123,7 +131,7 @@ def _checked_photo(
     key, rendition = pair
     if rendition is not None and rendition not in renditions:
         sizes = ", ".join(renditions)
-        raise edits.refusal(edit, f"there is no size {rendition!r}; the sizes are {sizes}")
+        raise edits.refusal(edit, f"there is no size {rendition!r}; use {sizes}, or none for all")
     if photo is None:
         hint = "" if key.isascii() else "; accents have two encodings, so copy the manifest's key"
         raise edits.refusal(edit, f"the catalogue has no photo with the key {key!r}{hint}")

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
@@ -25,9 +26,13 @@ MOST_BYTES = 128 * 2**20
 _NOT_TEXT = re.compile(r"'*([=+\-@\s]|[0-9.,/:eE%-]+$)")
 _ACTIONS = {**{str(action): action for action in Action}, "": Action.BOX}
 _ACTIONS |= dict.fromkeys(["dontcrop", "donotcrop", "nocrop"], Action.WHOLE)
-# Passing over these would fix a crop for every size, or fix one that was meant as a region.
-_MISNAMED = dict.fromkeys(["size", "sizes", "renditions"], "rendition")
-_MISNAMED |= dict.fromkeys(["kind", "mode", "type", "override", "keep", "dont_crop"], "action")
+# Passing over one of these under another name would fix a crop for every size, fix one that was
+# meant as a region, or apply one to a replaced photo.
+_OTHER_NAMES = {
+    "rendition": {"size", "sizes", "sizename", "variant"},
+    "action": {"kind", "mode", "type", "override", "keep", "dontcrop"},
+    "checksum": set(),
+}
 _WIDEST_PHOTO = 2**31 - 1
 
 Pair = tuple[str, str | None]  # a key, and a rendition or None for all
@@ -94,7 +99,7 @@ def write_table(address: str, table: pa.Table, access: S3Access | None = None) -
     store.write(name, _csv(table) if name.lower().endswith(".csv") else parquet_bytes(table))
 
 
-def as_text(cell: str) -> str:
+def _as_text(cell: str) -> str:
     """With an apostrophe before it, if a spreadsheet would not otherwise leave it as it is."""
     return f"'{cell}" if _NOT_TEXT.match(cell) else cell
 
@@ -108,7 +113,7 @@ def _csv(table: pa.Table) -> bytes:
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(table.column_names)
     for row in zip(*table.to_pydict().values(), strict=True):
-        writer.writerow([as_text(cell) if isinstance(cell, str) else cell for cell in row])
+        writer.writerow([_as_text(cell) if isinstance(cell, str) else cell for cell in row])
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads accents
 
 
@@ -116,14 +121,21 @@ def _read(address: str, optional: Sequence[str], access: S3Access | None) -> Row
     store, name = open_parent(address, access)
     if (entry := store.stat(name)) and entry.size > MOST_BYTES:
         raise WellframedError(f"{address} is over the limit of {MOST_BYTES // 2**20} MB")
-    rows = read_table(address, ["key"], [*optional, *_MISNAMED], access=access)
+    rows = read_table(address, ["key"], optional, access=access)
     if len(rows.table) > MOST_OVERRIDES:
         raise WellframedError(f"{address} is over the limit of {MOST_OVERRIDES:,} overrides")
-    columns = rows.table.column_names
-    for name, meant in _MISNAMED.items():
-        if name in columns and meant in optional and meant not in columns:
-            raise WellframedError(f"{address}: rename the column {name!r} to {meant!r}, or drop it")
+    for missing in _OTHER_NAMES.keys() & set(optional) - set(rows.table.column_names):
+        for name in rows.header:
+            word = _letters(name)
+            if word in _OTHER_NAMES[missing] or get_close_matches(word, [missing], cutoff=0.8):
+                raise WellframedError(
+                    f"{address}: rename the column {name!r} to {missing!r}, or drop it"
+                )
     return rows
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\s_'\N{RIGHT SINGLE QUOTATION MARK}-]", "", text).lower()
 
 
 def _cells(rows: Rows, column: str) -> list[str]:
@@ -137,7 +149,7 @@ def _cells(rows: Rows, column: str) -> list[str]:
 
 
 def _override(cell: str, corners: list[float]) -> Override:
-    action = _ACTIONS.get(re.sub(r"[\s_'\N{RIGHT SINGLE QUOTATION MARK}-]", "", cell).lower())
+    action = _ACTIONS.get(_letters(cell))
     if action is None:
         raise WellframedError(f"the action must be one of {', '.join(Action)}, not {cell[:30]!r}")
     has_box = not np.isnan(corners[0])

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -28,6 +28,7 @@ class Rows:
     table: pa.Table  # the asked columns that the file has, named as they were asked for
     file: str
     lines: pa.ChunkedArray | None = None  # each row's line in a text file
+    header: Sequence[str] = ()  # all the file's columns, as it spells them
 
     def where(self, row: int) -> str:
         """For messages: `photos.csv, line 7`."""
@@ -88,7 +89,8 @@ def _parse_parquet(
         table = parquet.read([header[position] for position in columns.values()])
     except (pa.ArrowException, OSError) as error:
         raise WellframedError(f"{file} is not a whole Parquet file") from error
-    return Rows(pa.table({name: table[header[at]] for name, at in columns.items()}), file)
+    asked = pa.table({name: table[header[at]] for name, at in columns.items()})
+    return Rows(asked, file, header=header)
 
 
 def _parse_csv(
@@ -119,7 +121,7 @@ def _parse_csv(
             cause = str(error).replace("unexpected end of data", "a quote is never closed")
             raise WellframedError(f"{file}, line {line}: {cause}") from None
 
-    return _collect(file, list(columns), rows())
+    return replace(_collect(file, list(columns), rows()), header=header)
 
 
 def _find_header(top: Sequence[str], names: Sequence[str]) -> tuple[int, str, list[str]]:

@@ -26,6 +26,7 @@ def test_words_after_a_size():
     assert fields == {"width": 64, "height": 32, "framing": "tight", "pad": "blur"}
     assert Rendition(**fields).target_name == "64x32:tight:pad"
     assert Rendition(**parse_sizes(["64x32:free"])["64x32"]).target.aspect is None
+    assert [Rendition(width=1, height=1, pad=on).pad for on in (True, False)] == ["plain", "none"]
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,11 @@ class Rendition(Settings):
     def _format_as_typed(cls, name: Any) -> Any:
         return name.lower().replace("jpg", "jpeg") if isinstance(name, str) else name
 
+    @field_validator("pad", mode="before")
+    @classmethod
+    def _pad_as_a_switch(cls, pad: Any) -> Any:
+        return ("plain" if pad else "none") if isinstance(pad, bool) else pad
+
     @field_validator("framing", "pad", "shape", mode="before")
     @classmethod
     def _word_as_typed(cls, word: Any) -> Any:

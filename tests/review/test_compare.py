@@ -65,6 +65,11 @@ def test_a_trial_gives_the_jobs_crops_and_publishes_nothing(live, review, tmp_pa
         assert list(Image.open(out / tried["thumbnail"]).size) == tried["size"]
 
 
+def test_edits_keep_the_live_shape_during_a_trial(live, review):
+    [size] = review(live, "--try-size", "a=32x32:free", "--photos", "1")["renditions"]
+    assert size["shape"] == "fixed"
+
+
 def test_a_trial_of_a_setting_on_a_sample(live, review, tmp_path):
     (tmp_path / "new.toml").write_text("[renditions.a]\nwidth = 32\nheight = 32\nquality = 5\n")
     content = review(live, "--try-config", "new.toml", "--photos", "4")

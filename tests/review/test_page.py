@@ -140,20 +140,26 @@ def test_keyboard_undo_reload_and_no_crop(one_photo, visit, tmp_path):
     page.click("#discard")
     assert framed(page) == CENTRE
     page.click("#undo")
+    download(page, tmp_path / "overrides.csv")
     page.click("[name=whole]")
     assert framed(page) == WHOLE
     download(page, tmp_path / "overrides.csv")
+    expect(page.locator("#hint")).to_contain_text("Downloaded")
+    page.click("#undo")
+    expect(page.locator("#hint")).to_contain_text("until you download")
     one_photo.run(overrides="overrides.csv", render=False)
     row = one_photo.rows()["a.jpg", "a"]
     assert box_of(row) == WHOLE and "padded" in row["flags"]
 
 
-def test_an_override_of_all_sizes_can_be_removed(one_photo, review, visit, tmp_path):
-    (tmp_path / "mine.csv").write_text("key,action\na.jpg,whole\n")
+def test_overrides_of_all_sizes_and_of_one_can_be_removed(one_photo, review, visit, tmp_path):
+    (tmp_path / "mine.csv").write_text("key,rendition,action\na.jpg,,whole\na.jpg,b,whole\n")
     one_photo.run(overrides="mine.csv", renditions=SIZES)
     review(one_photo)
     page = visit()
-    page.click("[name=remove]")
+    for name in SIZES:
+        page.click(f"[name=size-{name}]")
+        page.click("[name=remove]")
     download(page, tmp_path / "overrides.csv")
     one_photo.run(overrides="overrides.csv")
     assert [row["override"] for row in one_photo.rows().values()] == [None, None]
@@ -181,14 +187,19 @@ def test_touch_on_a_phone(one_photo, visit):
     assert framed(page) == CENTRE
 
 
-def test_order_flags_and_heatmap(catalogue, review, visit):
-    catalogue.add("a.jpg", "b.jpg", "c.jpg")
-    catalogue.run(renditions=SIZES)
+def test_order_flags_heatmap_and_cards_far_down(catalogue, review, visit):
+    catalogue.fill(52)
+    catalogue.add("c.jpg")
+    catalogue.run(renditions=SIZES, render=False)
     catalogue.source.write("c.jpg", b"")
-    catalogue.run()
+    catalogue.run(render=False)
     review(catalogue)
     page = visit()
-    expect(page.locator("h2")).to_have_text(["c.jpg", "a.jpg", "b.jpg"])
+    assert page.locator("h2").all_text_contents()[:3] == ["c.jpg", "0000.jpg", "0001.jpg"]
+    last = page.locator(".card").last
+    expect(last.locator(".frame")).to_have_count(0)
+    last.scroll_into_view_if_needed()
+    expect(last.locator(".frame")).to_be_visible()
     expect(page.locator(".heatmap").first).to_be_hidden()
     page.check("[name=heatmap]")
     expect(page.locator(".heatmap").first).to_be_visible()

@@ -50,6 +50,6 @@ class CentreSpec:
         ]
 
     def _box(self, size, target):
-        width, height = widest_window(size, target.aspect)
+        width, height = widest_window(size, target.aspect or size[0] / size[1])
         x, y = (0, 0) if self.corner else ((size[0] - width) / 2, (size[1] - height) / 2)
         return snap(np.array([x, y, x + width, y + height]), size, target)

@@ -106,7 +106,8 @@ class CardMaker:
     def _other_thumbnail(self, row: Row, live_rows: list[Row]) -> str | None:
         # With stable names, the live thumbnail has replaced the earlier one.
         is_replaced = self.other is self.live and any(
-            live["thumbnail"] == row["thumbnail"] and box_of(live) != box_of(row) for live in live_rows
+            live["thumbnail"] == row["thumbnail"] and box_of(live) != box_of(row)
+            for live in live_rows
         )
         return None if is_replaced else self._copy(Painter.thumbnail, row["thumbnail"], self.other)
 

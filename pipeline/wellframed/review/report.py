@@ -30,7 +30,7 @@ from wellframed.review.pictures import Painter
 from wellframed.review.reasons import REASONS
 from wellframed.review.survey import Survey
 from wellframed.review.trial import Trial
-from wellframed.settings import CropSettings
+from wellframed.settings import CropSettings, Rendition
 from wellframed.stages.isolation import Isolated
 from wellframed.storage import open_store
 
@@ -102,7 +102,9 @@ def write_report(request: Request) -> Report:
         report.lines = [wording.of_survey(survey, live.key_part), sampling]
         report.lines += [wording.of_moves(moves)] if moves else []
         report.notes += _missing(cards, originals)
-        content = _content(live, trial.settings if trial else settings, survey, cards)
+        # Edits are for the live sizes, whatever shape a trial gives them.
+        sizes = (trial.settings.renditions if trial else {}) | settings.renditions
+        content = _content(live, sizes, survey, cards)
         content |= _comparison(live, other, moves) | {"lines": report.lines, "notes": report.notes}
         write_page(folder, content)
     if is_inside(out.address, live.store.address):
@@ -163,17 +165,13 @@ def _missing(cards: list[Card], originals: Originals) -> list[str]:
 
 
 def _content(
-    live: Manifest, settings: CropSettings, survey: Survey, cards: list[Card]
+    live: Manifest, sizes: dict[str, Rendition], survey: Survey, cards: list[Card]
 ) -> dict[str, Any]:
     return {
         "dest": live.store.address,
-        "source": live.record.recipe.source,
         "manifest": live.record.id,
         "time": time_of(live.record.id).isoformat(),
-        "renditions": [
-            {"name": name, **rendition.model_dump(mode="json")}
-            for name, rendition in settings.renditions.items()
-        ],
+        "renditions": [{"name": name, **size.model_dump()} for name, size in sizes.items()],
         "reasons": {
             name: reason._asdict() | {"photos": survey.by_reason[name]}
             for name, reason in REASONS.items()

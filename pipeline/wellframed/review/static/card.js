@@ -17,6 +17,14 @@ class Card {
     this.whole = [0, 0, photo.width, photo.height];
     const names = new Set([...RENDITIONS.keys(), ...Object.keys(photo.live)]);
     this.names = [...names].filter((name) => this.#live(name) || this.#other(name));
+    this.about = element("div.about", {}, element("h2", {}, photo.key));
+    this.node = element("article.card", {}, this.about);
+  }
+
+  /** Until this is called the card is only its key, so that a long page opens at once. */
+  fill() {
+    if (this.tiles) return;
+    const { photo } = this;
     this.stage =
       photo.preview &&
       new Stage(photo, {
@@ -26,24 +34,18 @@ class Card {
     this.reasons = element("ul.reasons");
     this.tiles = element("div.tiles");
     this.actions = element("div.actions");
-    const about = [`${photo.width} × ${photo.height}`, this.#whoIsThere()]
-      .filter(Boolean)
-      .join(" · ");
+    const facts = [`${photo.width} × ${photo.height}`, this.#whoIsThere()].filter(Boolean);
     const problems = [photo.preview && photo.trouble, photo.error].filter(Boolean);
-    this.node = element(
-      "article.card",
-      {},
-      element(
-        "div.about",
-        {},
-        element("h2", {}, photo.key),
-        element("span.quiet", {}, about),
-        this.reasons,
-        problems.map((text) => element("p.problem", {}, text)),
-      ),
+    this.about.append(
+      element("span.quiet", {}, facts.join(" · ")),
+      this.reasons,
+      ...problems.map((text) => element("p.problem", {}, text)),
+    );
+    this.node.append(
       element("div.easel", {}, this.stage?.node ?? element("p.missing", {}, photo.trouble)),
       element("div.crops", {}, this.tiles, this.actions),
     );
+    this.draw();
   }
 
   /** How early the card comes, judged by the renditions that pass the filter. */
@@ -72,11 +74,12 @@ class Card {
   }
 
   draw() {
+    if (this.node.hidden || !this.tiles) return;
     const state = JSON.stringify([
       this.#chosen,
       this.#shown.map((name) => [name, this.#pending(name)]),
     ]);
-    if (this.node.hidden || state === this.#drawn) return;
+    if (state === this.#drawn) return;
     this.#drawn = state;
     const focused = this.node.contains(document.activeElement) && document.activeElement.name;
     this.columns = new Map(this.#shown.map((name) => [name, this.#column(name)]));
@@ -102,7 +105,8 @@ class Card {
     return this.#own(this.photo.moves, name) ?? 0;
   }
   #pending(name) {
-    return edits.get(this.photo.key, name) ?? edits.get(this.photo.key, ALL_SIZES);
+    const { key, overrides } = this.photo;
+    return edits.get(key, name) ?? (overrides.includes(name) ? null : edits.get(key, ALL_SIZES));
   }
   #urgencyOf(name) {
     return REPORT.comparison ? this.#move(name) : this.#live(name).risk;

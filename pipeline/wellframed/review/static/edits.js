@@ -63,6 +63,10 @@ class Edits extends EventTarget {
   }
 
   markDownloaded() {
+    // An edit that comes back by undo or redo is not in the latest file.
+    for (const all of [...this.#past, ...this.#future]) {
+      for (const edit of all.values()) edit.isDownloaded = false;
+    }
     for (const edit of this.#all.values()) {
       Object.assign(edit, { isDownloaded: true, manifest: REPORT.manifest });
     }

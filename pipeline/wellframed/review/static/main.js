@@ -3,6 +3,16 @@
 
 const cards = REPORT.photos.map((photo) => new Card(photo));
 const FILTERS = ["key", "rendition", "reason"];
+const FILLED_AT_ONCE = 50; // the other cards are filled as they come near the screen
+
+function fillOnApproach() {
+  const byNode = new Map(cards.map((card) => [card.node, card]));
+  const watcher = new IntersectionObserver(
+    (entries) => entries.forEach((entry) => entry.isIntersecting && byNode.get(entry.target).fill()),
+    { rootMargin: "200% 0px" },
+  );
+  for (const card of cards) watcher.observe(card.node);
+}
 
 function offerFilters() {
   const option = (value, text) => element("option", { value }, text);
@@ -24,6 +34,7 @@ function offerFilters() {
 function applyFilters() {
   const filters = Object.fromEntries(FILTERS.map((id) => [id, byId(id).value]));
   const shown = cards.filter((card) => card.filter(filters)).sort((a, b) => b.urgency - a.urgency);
+  for (const card of shown.slice(0, FILLED_AT_ONCE)) card.fill();
   byId("cards").replaceChildren(...shown.map((card) => card.node));
   byId("count").value =
     shown.length < cards.length
@@ -98,3 +109,4 @@ offerFilters();
 offerLayers();
 offerEditing();
 applyFilters();
+fillOnApproach();

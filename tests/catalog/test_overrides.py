@@ -7,9 +7,10 @@ import pytest
 
 from support.catalogue import SIZES, Catalogue, in_this_process, jpeg, pausing
 from support.centre_model import CentreSpec
-from support.editor import Editor, box_of
+from support.editor import Editor
 from wellframed import WellframedError
 from wellframed.catalog.rollback import roll_back
+from wellframed.manifest.schema import box_of
 from wellframed.models.lookup import find_model
 from wellframed.stages.batches import Cpu, Scorer
 

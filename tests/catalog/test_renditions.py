@@ -7,7 +7,7 @@ from PIL import Image
 
 from support import REPOSITORY
 from support.catalogue import SIZES
-from support.editor import box_of
+from wellframed.manifest.schema import box_of
 from wellframed.models.lookup import find_model
 from wellframed.settings import parse_sizes
 

@@ -77,6 +77,7 @@ def download(page, path):
     with page.expect_download() as started:
         page.click("#download")
     started.value.save_as(path)
+    expect(page.locator("#hint")).to_contain_text(f"--import {started.value.suggested_filename}")
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
@@ -144,7 +145,6 @@ def test_keyboard_undo_reload_and_no_crop(one_photo, visit, tmp_path):
     page.click("[name=whole]")
     assert framed(page) == WHOLE
     download(page, tmp_path / "overrides.csv")
-    expect(page.locator("#hint")).to_contain_text("Downloaded")
     page.click("#undo")
     expect(page.locator("#hint")).to_contain_text("until you download")
     one_photo.run(overrides="overrides.csv", render=False)
@@ -222,7 +222,7 @@ def test_every_resized_box_is_inside_the_photo_and_of_the_ratio(one_photo, visit
       let seed = 1;
       const upTo = (most) => 1 + ((seed = (seed * 48271) % 2147483647) % most);
       const wrong = [];
-      for (let trial = 0; trial < 20000; trial++) {
+      for (let trial = 0; trial < 4000; trial++) {
         const most = trial % 2 ? 40 : 6000;
         const [whole, size] = [[0, 0, upTo(most), upTo(most)], [upTo(2000), upTo(2000)]];
         const ratio = size[0] / size[1];

@@ -7,10 +7,6 @@ from wellframed.cli import main
 HEADER = "key,rendition,action,x1,y1,x2,y2,checksum"
 
 
-def box_of(row):
-    return row["x1"], row["y1"], row["x2"], row["y2"]
-
-
 class Editor:
     def __init__(self, catalogue, folder, capsys):
         self.catalogue, self.folder, self._capsys = catalogue, folder, capsys

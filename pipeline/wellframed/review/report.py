@@ -34,7 +34,7 @@ from wellframed.settings import CropSettings, Rendition
 from wellframed.stages.isolation import Isolated
 from wellframed.storage import open_store
 
-MOST_PHOTOS = 2000  # past this a browser crawls
+MOST_PHOTOS = 2000  # each brings its preview and thumbnails into the folder
 _READERS = 4
 
 

@@ -1,6 +1,7 @@
 // The editor's changes, with undo. The browser keeps them for each DEST.
 // An edit is {key, rendition, checksum, action, box}, as a row of the overrides table. It also
-// has `isDownloaded`, and `manifest`: the id of the one that it was made or last downloaded on.
+// has `file`, the name of the latest download if that holds it, and `manifest`: the id of the one
+// that it was made or last downloaded on.
 "use strict";
 
 class Edits extends EventTarget {
@@ -62,13 +63,13 @@ class Edits extends EventTarget {
     this.#step(this.#future, this.#past);
   }
 
-  markDownloaded() {
+  markDownloaded(file) {
     // An edit that comes back by undo or redo is not in the latest file.
     for (const all of [...this.#past, ...this.#future]) {
-      for (const edit of all.values()) edit.isDownloaded = false;
+      for (const edit of all.values()) delete edit.file;
     }
     for (const edit of this.#all.values()) {
-      Object.assign(edit, { isDownloaded: true, manifest: REPORT.manifest });
+      Object.assign(edit, { file, manifest: REPORT.manifest });
     }
     this.#become(this.#all);
   }
@@ -103,7 +104,7 @@ class Edits extends EventTarget {
   /** Whether a run has applied the edit, or the photo has changed under it. */
   static #isSettled(edit, photo) {
     if (REPORT.manifest <= edit.manifest) return false; // ids sort by time
-    if (!photo) return edit.isDownloaded;
+    if (!photo) return Boolean(edit.file);
     if (edit.action === "remove") return !photo.overrides.includes(edit.rendition);
     const applied = edit.box ? `box ${edit.box}` : "whole";
     return photo.checksum !== edit.checksum || photo.live[edit.rendition]?.override === applied;

@@ -60,8 +60,8 @@ function hint(list) {
         : "Drag a frame or its corners. Arrow keys move it; + and − resize it.",
     ];
   }
-  if (list.every((edit) => edit.isDownloaded)) {
-    return ["Downloaded. Before the next run: ", element("code", {}, importCommand())];
+  if (list.every((edit) => edit.file)) {
+    return ["Downloaded. Before the next run: ", element("code", {}, importCommand(list[0].file))];
   }
   const keys = new Set(REPORT.photos.map((photo) => photo.key));
   const elsewhere = list.filter((edit) => !keys.has(edit.key)).length;
@@ -90,10 +90,7 @@ function offerEditing() {
   byId("undo").onclick = () => edits.undo();
   byId("redo").onclick = () => edits.redo();
   byId("discard").onclick = () => edits.clear();
-  byId("download").onclick = () => {
-    downloadOverrides(edits.list);
-    edits.markDownloaded();
-  };
+  byId("download").onclick = () => edits.markDownloaded(downloadOverrides(edits.list));
   addEventListener("keydown", (event) => {
     const letter = (event.ctrlKey || event.metaKey) && event.key.toLowerCase();
     if (!["z", "y"].includes(letter) || event.target === byId("key")) return;

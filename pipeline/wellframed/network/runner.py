@@ -51,7 +51,7 @@ class TorchRunner:
         settings = self.network.architecture.scorer
         per_box = len(boxes) * settings.encoder_channels[0] * settings.heatmap_side**2
         photos = basic, self._sent(person), self._sent(aspect)
-        parts = self._sent(boxes).split(max(_ENCODER_VALUES // per_box, 1), dim=1)
+        parts = torch.split(self._sent(boxes), max(_ENCODER_VALUES // per_box, 1), dim=1)
         scores, heatmaps = zip(*(self.network.scorer(*photos, one) for one in parts), strict=True)
         return _array(torch.cat(scores, dim=1)), _array(heatmaps[0])
 

@@ -67,6 +67,8 @@ class Person:
     box: Box
     head: Box
     confidence: float
+    face: float = 1.0  # the chance that the face shows, and not the back of the head
+    facing: float = 0.0  # from -1, towards the photo's left, to 1
 
 
 @dataclass(frozen=True)

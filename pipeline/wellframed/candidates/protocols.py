@@ -1,12 +1,13 @@
-"""The candidate sets of the paper's protocol, which knows no head rules."""
+"""Candidate sets that know no head rules: those of the paper's protocol, and of training."""
 
 import itertools
 
 import numpy as np
+from numpy.random import Generator
 
-from wellframed.boxes import Floats, Size, frame
+from wellframed.boxes import Floats, Size, frame, widest_window
 from wellframed.candidates.heads import Hold
-from wellframed.candidates.windows import aspects_for, windows_holding
+from wellframed.candidates.windows import ZOOMS, aspects_for, windows_holding
 
 BINS = 12
 
@@ -27,3 +28,11 @@ def dense_windows(size: Size, aspect: float | None) -> Floats:
     aspects = aspects_for(size, aspect)
     nothing = Hold(np.zeros(0, bool))
     return np.vstack([windows_holding(nothing, np.zeros((0, 4)), size, one, 0) for one in aspects])
+
+
+def random_windows(size: Size, aspects: Floats, random: Generator) -> Floats:
+    """One of each ratio. As among the job's, some are the widest and some touch the frame."""
+    zooms = np.minimum(random.uniform(ZOOMS[-1] - 0.05, 1.1, (len(aspects), 1)), 1)
+    sides = zooms * [widest_window(size, aspect) for aspect in aspects]
+    corners = (size - sides) * random.uniform(-0.1, 1.1, sides.shape).clip(0, 1)
+    return np.hstack([corners, corners + sides])

@@ -14,7 +14,7 @@ from wellframed.training.cache import Cache
 from wellframed.training.presets import ABLATIONS, PRESETS, load_recipe
 from wellframed.training.recipe import Recipe
 
-_OPTIONS = ("start_from", "people", "epochs", "seed", "workers", "device", "precision")
+_OPTIONS = ("start_from", "teachers", "people", "epochs", "seed", "workers", "device", "precision")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--config", metavar="FILE", help="changes to the recipe, in TOML; options win over it")
     add("--cache", metavar="DIR", help="keep people, heatmaps and frozen features for other runs")
     add("--start-from", metavar="M", help="default or a trained model's folder")
+    add("--teachers", nargs="+", metavar="M", help="models to distil, beside the labels")
     add("--people", help="model, labels, or a Hugging Face detector's name")
     add("--epochs", type=int, metavar="N")
     add("--seed", type=int, metavar="N")

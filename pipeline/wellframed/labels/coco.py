@@ -31,25 +31,38 @@ def read_coco(folder: Folder) -> list[Example]:
 
 
 def _people(annotations: list[dict[str, Any]]) -> PeopleLabels:
-    heads, bodies, guessed, unknown = [], [], [], []
+    heads, bodies, guessed, unknown, facing, faceless = [], [], [], [], [], []
     for annotation in annotations:
         x, y, width, height = annotation["bbox"]
         body = np.array([x, y, x + width, y + height])
         keypoints = np.reshape(annotation["keypoints"], (17, 3))
         seen = head_box(keypoints, body)
         head = _head_above_shoulders(keypoints, body) if seen is None else seen
+        if seen is None and keypoints[:, 2].any():
+            faceless.append(body)
         if head is None or area(head) <= 0:
             unknown.append(body)
         else:
             heads.append(head)
             bodies.append(body)
             guessed.append(seen is None)
+            facing.append(_facing(keypoints))
     return PeopleLabels(
         np.reshape(heads, (-1, 4)),
         np.reshape(bodies, (-1, 4)),
         np.array(guessed, dtype=bool),
         np.reshape(unknown, (-1, 4)),
+        np.array(facing),
+        np.reshape(faceless, (-1, 4)),
     )
+
+
+def _facing(keypoints: Floats) -> float:
+    """Where the nose lies among the face's points: at one end of them in profile."""
+    xs = _labelled(keypoints, FACE)[:, 0]
+    if len(xs) < 3 or not keypoints[0, 2] or not np.ptp(xs):
+        return np.nan
+    return float(2 * (xs[0] - xs.min()) / np.ptp(xs) - 1)
 
 
 def _labelled(keypoints: Floats, part: slice) -> Floats:

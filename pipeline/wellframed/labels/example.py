@@ -26,8 +26,10 @@ class PeopleLabels:
 
     heads: Floats  # [P, 4]
     bodies: Floats  # [P, 4]
-    guessed: np.ndarray  # [P] of bool: placed from the shoulders; trained on, never measured
+    guessed: np.ndarray  # [P] of bool: not placed from a face; trained on, never measured
     unknown: Floats  # [U, 4]: people whose head may or may not show
+    facing: Floats  # [P]: from -1 (left) to 1; NaN if it is not known
+    faceless: Floats = field(default_factory=lambda: _none(4))  # [F, 4]: people who show no face
 
 
 @dataclass(frozen=True)

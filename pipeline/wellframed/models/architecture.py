@@ -9,6 +9,7 @@ from wellframed.boxes import Size
 from wellframed.settings import Settings
 
 FINEST_STRIDE, COARSEST_STRIDE = 8, 32
+DINOV2 = "dinov2"
 LONGEST_VIEW = 4.0  # a longer panorama is squeezed to this ratio
 
 
@@ -67,8 +68,8 @@ class ScorerSettings(Settings):
 
 class Architecture(Settings):
     trunk: str = Field(default="mobilenetv3_large_100.ra_in1k", pattern=r"^\w+(\.\w+)?$")
-    """A timm model with maps at strides 8, 16 and 32, trained with ImageNet's normalisation."""
-    view_side: int = Field(default=300, ge=64, le=2048)
+    """A timm model with maps at strides 8, 16 and 32 and ImageNet's normalisation, or `dinov2`."""
+    view_side: int = Field(default=264, ge=64, le=2048)
     """The size at which the network sees a photo, in the photo's own ratio."""
     view_rule: Literal["area", "short_side"] = "area"
     """Whether the view has about `view_side` squared pixels, or that short side."""
@@ -77,6 +78,8 @@ class Architecture(Settings):
     decoder_channels: int = Field(default=64, ge=4, multiple_of=4)
     """Width of the decoder under those heads."""
     scorer: ScorerSettings = ScorerSettings()
+    overlap_share: float = Field(default=0.7, ge=0, le=1)
+    """How far the crop choice follows the expected overlap with a best crop, not the rating."""
     keeps_subjects: bool = True
     """The crop choice charges for leaving out a subject. Fine-tuning may turn it off."""
 

@@ -16,6 +16,7 @@ from wellframed.records import SURE, Decision, Person, Target, View
 from wellframed.saliency.regions import subjects_in_mask
 
 BOXES_AT_ONCE = 1024  # for each photo; bounds the scorer's memory
+RATING, OVERLAP = 0, 1  # the two parts of the scorer's verdict on a crop
 
 
 class Runner(Protocol):
@@ -42,6 +43,7 @@ class LearnedModel:
         self.runner, self.lender, self.find_bodies = runner, lender, find_bodies
         self.has_heatmap = architecture.scorer.predicts_heatmap
         self.keeps_subjects = architecture.keeps_subjects
+        self.overlap_share = architecture.overlap_share
 
     def decide(self, views: Sequence[View], targets: Sequence[Target]) -> list[Decision]:
         by_shape = defaultdict(list)
@@ -54,6 +56,10 @@ class LearnedModel:
         return [decisions[index] for index in range(len(views))]
 
     def score(self, view: View, boxes: Floats) -> Floats:
+        return self.judge(view, boxes)[:, RATING]
+
+    def judge(self, view: View, boxes: Floats) -> Floats:
+        """The scorer's verdicts, [N, 2]."""
         bodies = self._bodies(view)
         if bodies is None:
             basic, people, _ = self._look([view], [bodies])
@@ -80,8 +86,10 @@ class LearnedModel:
             parts = np.split(
                 scores[index], np.cumsum([len(one.windows) for one in lists], dtype=int)
             )
-            crops = tuple(one.best(part) for one, part in zip(lists, parts, strict=False))
-            score = partial(self._score_one, views[index], basic[index : index + 1], people[index])
+            crops = tuple(
+                one.best(*self._weigh(part)) for one, part in zip(lists, parts, strict=False)
+            )
+            score = partial(self._weighed, views[index], basic[index : index + 1], people[index])
             decisions.append(
                 Decision(
                     crops=crops,
@@ -95,6 +103,15 @@ class LearnedModel:
                 )
             )
         return decisions
+
+    def _weigh(self, verdicts: Floats) -> tuple[Floats, Floats]:
+        """Each crop's score, and its merit in the choice."""
+        return verdicts[:, RATING], verdicts @ (1 - self.overlap_share, self.overlap_share)
+
+    def _weighed(
+        self, view: View, basic: Floats, people: Sequence[Person], boxes: Floats
+    ) -> tuple[Floats, Floats]:
+        return self._weigh(self._score_one(view, basic, people, boxes))
 
     def _bodies(self, view: View) -> list[Body] | None:
         return None if self.find_bodies is None else self.find_bodies(view)
@@ -123,7 +140,7 @@ class LearnedModel:
         people: Sequence[Sequence[Person | Body]],
         boxes: list[Floats],
     ) -> tuple[Floats, Floats]:
-        """Scores [B, the most boxes that any photo has], and the heatmaps."""
+        """Verdicts [B, the most boxes that any photo has, 2], and the heatmaps."""
         padded = np.zeros((len(views), max(1, *map(len, boxes)), 4), np.float32)
         person = np.zeros((len(views), 4), np.float32)
         for index, view in enumerate(views):

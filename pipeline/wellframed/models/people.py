@@ -1,6 +1,7 @@
 """From the people head's map or another source's boxes to people, the main one first."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 import cv2
@@ -14,6 +15,8 @@ MOST_PEOPLE = 64
 SAME_HEAD = 0.55  # two head boxes are one head if this share of either lies in the other
 HUMAN_CENTRIC_AREA = 0.9  # the paper's limit: a larger person leaves nothing to partition
 SAME_BODY = 0.25  # IoU
+
+FACE, FACING = 9, 10  # in the people map, after the chance and the eight reaches
 
 _OUTWARD = np.array([-1, -1, 1, 1])
 
@@ -52,10 +55,8 @@ def find_people(people_map: Floats, size: Size) -> list[Person]:
     for index in range(len(heads)):
         if not same[index, kept].any():
             kept.append(index)
-    people = [
-        Person(to_box(bodies[i], size), to_box(heads[i], size), float(chance[rows[i], columns[i]]))
-        for i in kept
-    ]
+    traits = people_map[:, rows, columns][[0, FACE, FACING]].T.tolist()
+    people = [Person(to_box(bodies[i], size), to_box(heads[i], size), *traits[i]) for i in kept]
     return sorted(
         people,
         key=lambda one: (
@@ -71,9 +72,9 @@ def _vote(people_map: Floats, rows: np.ndarray, columns: np.ndarray) -> Floats:
     down, across = np.divmod(np.arange(9), 3)
     ys = np.clip(rows[:, None] + down - 1, 0, height - 1)
     xs = np.clip(columns[:, None] + across - 1, 0, width - 1)
-    cells = np.moveaxis(people_map[:, ys, xs], 0, -1)  # [P, 9 cells, 9 channels]
+    cells = np.moveaxis(people_map[:, ys, xs], 0, -1)  # [P, 9 cells, channels]
     centres = np.stack([xs, ys, xs, ys], -1)[:, :, None] + 0.5
-    boxes = centres + _OUTWARD * cells[..., 1:].reshape(-1, 9, 2, 4)
+    boxes = centres + _OUTWARD * cells[..., 1:FACE].reshape(-1, 9, 2, 4)
     weights = cells[..., 0, None, None] ** 4
     voted: Floats = (weights * boxes).sum(1) / weights.sum(1)
     return voted / frame((width, height))
@@ -94,13 +95,14 @@ def with_heads(bodies: Sequence[Body], own: Sequence[Person]) -> list[Person]:
         theirs = np.array([(one.box, one.head) for one in free], float).reshape(-1, 2, 4)
         fit = (iou(box, theirs[:, 0]) * (share_inside(box, theirs[:, 1]) > 0.5))[0]
         if fit.max(initial=0) > SAME_BODY:
-            head = free.pop(int(fit.argmax())).head
+            match = free.pop(int(fit.argmax()))
+            people.append(replace(match, box=body.box, confidence=body.confidence))
         else:
             x1, y1, x2, _ = body.box
             side = max(min(body.box.width, body.box.height // 3), 1)
             left = (x1 + x2 - side) // 2
             head = Box(left, y1, left + side, y1 + side)
-        people.append(Person(body.box, head, body.confidence))
+            people.append(Person(body.box, head, body.confidence))
     return people
 
 

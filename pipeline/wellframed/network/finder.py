@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+OUTPUTS = 12
 RARE = -3.0  # a head's starting logit: most cells hold none
 
 
@@ -17,6 +18,8 @@ class Found(NamedTuple):
     head_reach: Tensor  # [B, 4, h, w]: to the edges of that head
     person_reach: Tensor  # [B, 4, h, w]: to the edges of its owner
     subject_logit: Tensor  # [B, h, w]: the cell is part of a salient subject
+    face_logit: Tensor  # [B, h, w]: that head shows its face, not its back
+    facing: Tensor  # [B, h, w]: where the face turns, from -1 (left) to 1 (right)
     context: Tensor  # [B, channels, h / 2, w / 2]: the decoder's own map at stride 16
 
 
@@ -42,9 +45,9 @@ class Finder(nn.Module):
         self.narrow = _layer(channels, fine, 1)
         self.tap8 = _layer(tap_channels[0], fine, 1)
         self.fine = _layer(fine, fine)
-        self.out = nn.Conv2d(fine, 10, 1)
+        self.out = nn.Conv2d(fine, OUTPUTS, 1)
         # Sizes and subjects follow from wide context, so stride 16 has its own say.
-        self.coarse_out = nn.Conv2d(channels, 10, 1)
+        self.coarse_out = nn.Conv2d(channels, OUTPUTS, 1)
 
     def forward(self, taps: Sequence[Tensor]) -> Found:
         coarse = self.tap32(taps[2])
@@ -55,4 +58,5 @@ class Finder(nn.Module):
         # A body is measured in its own head's size, which makes it the same at any distance.
         head = head_reach.detach()
         person_reach = head + 2 * head.mean(1, keepdim=True) * torch.exp(raw[:, 5:9].clamp(max=4))
-        return Found(raw[:, 0] + RARE, head_reach, person_reach, raw[:, 9], context)
+        subject, face, facing = raw[:, 9], raw[:, 10], raw[:, 11].tanh()
+        return Found(raw[:, 0] + RARE, head_reach, person_reach, subject, face, facing, context)

@@ -64,13 +64,14 @@ class Scorer(nn.Module):
         self.content = ContentEncoder(settings) if settings.content != "none" else None
         self.region = RegionEncoder(settings) if settings.region else None
         branches = (self.content is not None) + (self.region is not None)
-        self.score = nn.Linear(branches * settings.features, 1)
+        self.score = nn.Linear(branches * settings.features, 2)
 
     def forward(
         self, basic: Tensor, person: Tensor, aspect: Tensor, boxes: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Scores [B, N] and the content heatmap [B, side, side], zero if none is predicted.
+        """Verdicts [B, N, 2] and the content heatmap [B, side, side], zero if none is predicted.
 
+        A verdict is the paper's score, and the overlap with the crop that a person would draw.
         basic: [B, C, H, W]. person: [B, 4], empty for none. aspect: [B], of the photo.
         boxes: [B, N, 4]. All boxes are in shares of the photo.
         """
@@ -84,4 +85,4 @@ class Scorer(nn.Module):
             features.append(self.region(maps, person, aspect, boxes))
         if self.content is not None:
             features.append(self.content(heatmap, boxes))
-        return MIDDLE_SCORE + self.score(torch.cat(features, -1))[..., 0], heatmap
+        return MIDDLE_SCORE + self.score(torch.cat(features, -1)), heatmap

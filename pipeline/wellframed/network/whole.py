@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from wellframed.errors import WellframedError
-from wellframed.models.architecture import Architecture
+from wellframed.models.architecture import DINOV2, Architecture
+from wellframed.network.dinov2 import WIDTH, Dinov2
 from wellframed.network.finder import Finder, Found
 from wellframed.network.scorer import Scorer
 
@@ -24,13 +25,17 @@ class Trunk(nn.Module):
 
     def __init__(self, name: str, pretrained: bool) -> None:
         super().__init__()
-        if not timm.is_model(name):
+        self.body: nn.Module
+        if name == DINOV2:
+            self.body, self.channels = Dinov2(pretrained), [WIDTH] * 3
+        elif timm.is_model(name):
+            self.body = timm.create_model(
+                name, pretrained=pretrained, features_only=True, out_indices=(-3, -2, -1)
+            )
+            self.stages = cast(FeatureInfo, self.body.feature_info)
+            self.channels = self.stages.channels()
+        else:
             raise WellframedError(f"architecture.trunk: timm has no model {name!r}")
-        self.body = timm.create_model(
-            name, pretrained=pretrained, features_only=True, out_indices=(-3, -2, -1)
-        )
-        self.stages = cast(FeatureInfo, self.body.feature_info)
-        self.channels: list[int] = self.stages.channels()
         for key, values in (("mean", IMAGENET_DEFAULT_MEAN), ("deviation", IMAGENET_DEFAULT_STD)):
             self.register_buffer(key, 255 * torch.tensor(values)[:, None, None], persistent=False)
 
@@ -127,5 +132,7 @@ class Network(nn.Module):
 
 
 def people_map(found: Found) -> Tensor:
-    """[B, 9, h, w]: the chance of a head, its four reaches, and its owner's four."""
-    return torch.cat([found.head_logit.sigmoid()[:, None], found.head_reach, found.person_reach], 1)
+    """[B, 11, h, w]: the chance of a head, its reaches, its owner's, a face's chance, the facing."""
+    face = torch.stack([found.face_logit.sigmoid(), found.facing], 1)
+    chance = found.head_logit.sigmoid()[:, None]
+    return torch.cat([chance, found.head_reach, found.person_reach, face], 1)

@@ -14,6 +14,7 @@ from wellframed.training.recipe import Recipe
 RATED_MARGIN = 1 / 24  # GAICD's crops keep this far from the frame; a job's crops touch it
 CLOSE_UP_SHARE = 0.15
 WIDER_SHARE = 0.25
+DIM_SHARE = 0.15
 MOST_ENLARGEMENT = 5
 LUMA = np.array([0.299, 0.587, 0.114])
 
@@ -57,21 +58,23 @@ class Framing:
         return np.asarray(cv2.flip(pixels, 1) if self.mirrored else pixels, np.uint8)
 
 
-def random_framing(example: Example, view_size: Size, random: Generator, recipe: Recipe) -> Framing:
-    if not example.has_crops:
+def random_framing(
+    example: Example, view_size: Size, random: Generator, recipe: Recipe, *, whole: bool
+) -> Framing:
+    if not whole:
         region = _any_part(example, view_size, random)
     elif recipe.reframe and not recipe.frozen:
         region = _nearly_whole(example, random)
     else:
         region = np.array([0.0, 0, *example.size])
-    return Framing(region, recipe.mirror and bool(random.integers(2)))
+    return Framing(region, bool(recipe.mirror) and bool(random.integers(2)))
 
 
 def _nearly_whole(example: Example, random: Generator) -> Floats:
     """Composition is judged on the whole photo, so only a rim that no labelled crop uses may go."""
     boxes = np.vstack([example.rated_crops, example.best_crops, example.pairs.reshape(-1, 4)])
     whole = frame(example.size)
-    unused = np.concatenate([boxes[:, :2].min(0), whole[2:] - boxes[:, 2:].max(0)])
+    unused = np.hstack([boxes[:, :2], whole[2:] - boxes[:, 2:]]).min(0, initial=np.inf)
     rim = np.clip(unused, 0, RATED_MARGIN * whole) * np.clip(random.uniform(-1.5, 1.5, 4), 0, 1)
     return np.concatenate([rim[:2], whole[2:] - rim[2:]])
 
@@ -101,4 +104,7 @@ def jitter_colours(pixels: Pixels, random: Generator) -> Pixels:
     contrast = random.uniform(0.75, 1.2)
     gain = random.uniform(0.8, 1.15) * random.uniform(0.96, 1.04, (3, 1))
     matrix = gain * np.hstack([contrast * mix, np.full((3, 1), 115 * (1 - contrast))])
-    return np.asarray(cv2.transform(pixels, matrix), np.uint8)
+    # A steep curve sinks the mid-tones, as backlight does, and as cameras do to dark skin.
+    gamma = random.uniform(1.3, 2.4) if random.random() < DIM_SHARE else random.uniform(0.8, 1.2)
+    curve = np.rint(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8)
+    return np.asarray(cv2.LUT(cv2.transform(pixels, matrix), curve), np.uint8)

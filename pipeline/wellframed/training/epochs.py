@@ -21,7 +21,7 @@ from wellframed.training.setup import Setup
 
 STATE, HISTORY = "state.pt", "history.json"
 # What an epoch is judged by: the validation measures that exist, each with its weight.
-MERIT = {"srcc": 1.0, "iou_ratio_given": 1.0, "subject_f": 0.5, "heads_cut": -1.0}
+MERIT = {"srcc": 1.0, "iou_ratio_given": 1.0, "iou_free": 0.5, "subject_f": 0.5, "heads_cut": -1.0}
 CLEAR_LEAD = 0.05
 
 Epoch = dict[str, Any]  # an entry of history.json

@@ -5,7 +5,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from wellframed.network.finder import Found
-from wellframed.training.lessons import HEAD_REACH, HEAT, KNOWN, NO_GROUP, PERSON_REACH, PULL
+from wellframed.training.crop_targets import NO_GROUP
+from wellframed.training.people_target import FACE, FACING, HEAD_REACH, HEAT, KNOWN, PERSON_REACH, PULL
 
 # What a usual COCO photo holds. Fixed divisors keep a photo's loss free of the rest of its batch.
 USUAL_HEAT, USUAL_PULL = 12.0, 5.0
@@ -29,6 +30,26 @@ def ranking_loss(scores: Tensor, ratings: Tensor, groups: Tensor) -> Tensor:
     others = ~torch.eye(scores.shape[1], dtype=torch.bool, device=scores.device)
     rivals = (groups[:, :, None] == groups[:, None, :]) & others
     return 2 * _mean_where(_mean_where(shortfall, rivals), groups != NO_GROUP)
+
+
+def _departures(values: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+    """Errors less their mean in each photo, since only order counts; and where a target is."""
+    known = ~targets.isnan()
+    errors = values - targets.nan_to_num()
+    return errors - _mean_where(errors, known)[..., None], known
+
+
+def overlap_loss(overlaps: Tensor, targets: Tensor) -> Tensor:
+    """Squared, so that the best output is the mean over the crops that people might draw."""
+    errors, known = _departures(overlaps, targets)
+    return _mean_where(errors**2, known)
+
+
+def teachers_loss(verdicts: Tensor, taught: Tensor) -> Tensor:
+    """Both are [B, K, 2]. Nearly absolute, so that small gaps among good crops count too."""
+    errors, known = _departures(verdicts.transpose(1, 2), taught.transpose(1, 2))
+    sizes = functional.smooth_l1_loss(errors, torch.zeros_like(errors), reduction="none", beta=0.2)
+    return _mean_where(sizes, known).sum(1)
 
 
 def heatmap_loss(heatmap: Tensor, target: Tensor) -> Tensor:
@@ -64,6 +85,16 @@ def box_loss(found: Found, people: Tensor) -> Tensor:
     misses = miss(found.head_reach, people[:, HEAD_REACH])
     misses = misses + miss(found.person_reach, people[:, PERSON_REACH])
     return (people[:, PULL] * misses).sum((1, 2)) / (2 * USUAL_PULL)
+
+
+def face_loss(found: Found, people: Tensor) -> Tensor:
+    """It counts where the network sees a head, since nobody has labelled where their backs are."""
+    face, facing = people[:, FACE], people[:, FACING]
+    errors = ~face.isnan() * functional.binary_cross_entropy_with_logits(
+        found.face_logit, face.nan_to_num(), reduction="none"
+    )
+    errors = errors + ~facing.isnan() * (found.facing - facing.nan_to_num()) ** 2
+    return (found.head_logit.detach().sigmoid() ** 2 * errors).sum((1, 2)) / USUAL_PULL
 
 
 def subject_loss(found: Found, mask: Tensor) -> Tensor:

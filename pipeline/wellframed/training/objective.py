@@ -7,12 +7,14 @@ import torch
 from torch import Tensor, nn
 
 from wellframed.models.architecture import FINEST_STRIDE
+from wellframed.models.learned import OVERLAP, RATING
 from wellframed.models.lookup import OWN_PEOPLE
 from wellframed.models.people import find_people, partition_box
 from wellframed.network.finder import Found
 from wellframed.network.whole import Network, Sight, people_map
 from wellframed.training import losses
-from wellframed.training.lessons import FEATURES, NO_GROUP
+from wellframed.training.crop_targets import NO_GROUP
+from wellframed.training.lessons import FEATURES
 from wellframed.training.recipe import Recipe
 
 Batch = dict[str, Tensor]  # stacked lessons
@@ -48,8 +50,9 @@ class Objective(nn.Module):
         if found is not None:
             terms["heads"] = losses.head_loss(found, batch["people"])
             terms["boxes"] = losses.box_loss(found, batch["people"])
+            terms["faces"] = losses.face_loss(found, batch["people"])
             terms["subject"] = losses.subject_loss(found, batch["subject"])
-        scored = (batch["groups"] != NO_GROUP).any(1)
+        scored = (batch["groups"] != NO_GROUP).any(1) | batch["taught"].isfinite().any(2).any(1)
         if scored.any():
             part = {name: values[scored] for name, values in batch.items() if values.ndim < 4}
             if found is not None and self.recipe.people == OWN_PEOPLE:
@@ -61,12 +64,17 @@ class Objective(nn.Module):
         """Equation 7 for rated photos; the others give only an order."""
         ratings, groups, rated = batch["ratings"], batch["groups"], batch["rated"]
         scorer = self.network.scorer
-        scores, heatmap = scorer(basic, batch["person"], batch["aspect"], batch["crops"])
+        verdicts, heatmap = scorer(basic, batch["person"], batch["aspect"], batch["crops"])
+        scores = verdicts[..., RATING]
         ranking = losses.ranking_loss(scores, ratings, groups)
         terms = {
             "rating": rated * (losses.regression_loss(scores, ratings, groups) + ranking),
             "preference": ~rated * ranking,
         }
+        if self.recipe.architecture.overlap_share:
+            terms["overlap"] = losses.overlap_loss(verdicts[..., OVERLAP], batch["overlaps"])
+        if self.recipe.teachers:
+            terms["teachers"] = losses.teachers_loss(verdicts, batch["taught"])
         if scorer.heatmap is not None:
             terms["heatmap"] = rated * losses.heatmap_loss(heatmap, batch["heatmap"])
         return terms

@@ -1,17 +1,21 @@
-"""The stage before the epochs: each photo's main person, heatmap target and frozen features.
+"""The stage before the epochs: all that is worked out once for each photo.
 
 People and saliency come from the code that the catalogue job runs.
 """
 
 import functools
+import hashlib
 from collections.abc import Sequence
+from dataclasses import astuple
 
 import cv2
 import numpy as np
 import torch
 
 from wellframed.boxes import Floats
+from wellframed.labels.example import PeopleLabels
 from wellframed.labels.heatmap import pseudo_heatmap
+from wellframed.labels.model_labelled import agreed_people
 from wellframed.models.folder import ModelFolder
 from wellframed.models.given_people import GivenPeople
 from wellframed.models.learned import LearnedModel
@@ -19,9 +23,11 @@ from wellframed.models.people import BodyFinder, partition_box
 from wellframed.network.runner import TorchRunner
 from wellframed.records import View
 from wellframed.saliency.gbvs import gbvs_map
+from wellframed.storage import read_file
 from wellframed.training.cache import Arrays
 from wellframed.training.lessons import Lessons, Prepared
 from wellframed.training.setup import Setup
+from wellframed.training.teachers import Teachers
 
 TARGET_SIDE = 64
 
@@ -36,11 +42,15 @@ class Preparer:
 
     def __call__(self, index: int) -> Prepared:
         example = self._setup.train[index]
+        checksum = example.checksum or hashlib.sha256(read_file(example.photo)).hexdigest()
+        seen = [checksum, self._recipe.architecture.view_size(example.size)]
+        by_models = Prepared(taught=self._taught(index, seen), people=self._people(index, seen))
         if not example.has_crops:
-            return Prepared()
-        seen = [example.checksum, self._recipe.architecture.view_size(example.size)]
-        return Prepared(
-            self._person(index, seen), self._heatmap(index, seen), self._features(index, seen)
+            return by_models
+        return by_models._replace(
+            person=self._person(index, seen),
+            heatmap=self._heatmap(index, seen),
+            features=self._features(index, seen),
         )
 
     def lessons(self) -> Lessons:
@@ -65,6 +75,25 @@ class Preparer:
 
         key = self._cache.keep("people", [*seen, (source or self._lender).identity], find)
         return self._cache.read(key)[0]
+
+    def _taught(self, index: int, seen: Sequence[object]) -> str | None:
+        if not self._setup.teachers:
+            return None
+        made_of = [*seen, *(teacher.identity for teacher in self._setup.teachers)]
+        return self._cache.keep("taught", made_of, lambda: self._teachers(self._setup.train[index]))
+
+    def _people(self, index: int, seen: Sequence[object]) -> PeopleLabels | None:
+        labeller = self._setup.labeller
+        if labeller is None or self._setup.train[index].people is not None:
+            return None
+
+        def label() -> Arrays:
+            view = self._view(index)
+            own = self._model.decide([view], [])[0].people
+            return astuple(agreed_people(self._label(view) or [], own))
+
+        key = self._cache.keep("labels", [*seen, labeller.identity, self._lender.identity], label)
+        return PeopleLabels(*self._cache.read(key))
 
     def _heatmap(self, index: int, seen: Sequence[object]) -> str | None:
         example, bar = self._setup.train[index], self._setup.rating_bar
@@ -98,7 +127,7 @@ class Preparer:
         made_of = [*seen, maker, architecture.scorer.normalise, bfloat16]
         return tuple(
             self._cache.keep("features", [*made_of, step], functools.partial(see, step))
-            for step in ((1, -1) if recipe.mirror else (1,))
+            for step in ((1, -1) if recipe.mirror is True else (1,))
         )
 
     @functools.cached_property
@@ -117,3 +146,13 @@ class Preparer:
     def _detect(self) -> BodyFinder:
         assert self._setup.people is not None
         return self._setup.people.load(self._device, self._recipe.threads)
+
+    @functools.cached_property
+    def _label(self) -> BodyFinder:
+        assert self._setup.labeller is not None
+        return self._setup.labeller.load(self._device, self._recipe.threads)
+
+    @functools.cached_property
+    def _teachers(self) -> Teachers:
+        device = None if self._device == "cpu" else self._device
+        return Teachers(self._setup.teachers, device, self._recipe.threads)

@@ -16,15 +16,40 @@ PRESETS: dict[str, dict[str, Any]] = {
     "finetune": {
         "start_from": "default",
         "tune": "scorer",
-        "mirror": False,
+        "mirror": False,  # a house style may tell left from right
         "epochs": 20,
         "batch_size": 4,
         "learning_rate": 5e-4,
         "weight_decay": 0.01,
         "losses": {"preference": 1.0},
     },
-    # The shipped model.
+    # The shipped model is a `light` one, distilled from itself and a `teacher`.
     "light": {"repeats": {"gaicd": 2, "coco": 2, "ecssd": 2}},
+    "teacher": {
+        "architecture": {
+            "trunk": "dinov2",
+            "view_side": 256,
+            "has_finder": False,
+            "scorer": {"cues": False},
+        },
+        "tune": "scorer",
+        "mirror": "maps",
+        "repeats": {"gaicd": 2},
+        "epochs": 6,
+        "batch_size": 16,
+        "crops_per_photo": 64,
+        "reframe": False,
+        "averaging": 0.2,
+    },
+    "distil": {
+        "start_from": "default",
+        "people_labeller": "facebook/detr-resnet-50",
+        "repeats": {"coco": 3, "ecssd": 2},
+        "batch_size": 16,
+        "crops_per_photo": 96,
+        "averaging": 0.15,
+        "losses": {"rating": 0.7, "preference": 0.15},
+    },
     # Zhang et al. 2022 on GAICD.
     "paper": {
         "architecture": {
@@ -32,6 +57,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "view_side": 256,
             "view_rule": "short_side",
             "has_finder": False,
+            "overlap_share": 0,
             "scorer": PLAIN_SCORER
             | {
                 "channels": 32,

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wellframed.models.architecture import Architecture
+from wellframed.models.architecture import DINOV2, Architecture
 from wellframed.models.lookup import OWN_PEOPLE
 from wellframed.settings import Settings
 
@@ -16,12 +16,18 @@ class LossWeights(Settings):
     """Regression and ranking on rated crops (equations 4 and 6)."""
     preference: Weight = 0.4
     """Ranking by best crops and voted pairs."""
+    overlap: Weight = 1.0
+    """The expected overlap with a best crop."""
+    teachers: Weight = 1.5
+    """Agreement with the teachers."""
     heatmap: Weight = 1.0
     """Lambda in equation 7."""
     heads: Weight = 2.0
     """Where heads are."""
     boxes: Weight = 1.0
     """The boxes of heads and their owners."""
+    faces: Weight = 0.3
+    """Whether a head shows its face, and where that turns."""
     subject: Weight = 1.5
     """The salient object's mask."""
 
@@ -36,6 +42,10 @@ class Recipe(Settings):
     """What learns beside the scorer. The people and subject heads learn when the trunk does."""
     people: str = OWN_PEOPLE
     """Where the main person comes from: `model`, `labels`, or a Hugging Face object detector."""
+    teachers: tuple[str, ...] = ()
+    """Models whose mean verdict on many crops of every photo is learnt beside the labels."""
+    people_labeller: str | None = None
+    """A Hugging Face object detector that labels people where the data has no such labels."""
     heatmap_target: Literal["ratings", "saliency"] = "ratings"
     """Teach the content heatmap the pseudo ground truth, or the GBVS map."""
     epochs: int = Field(default=10, ge=1)
@@ -45,8 +55,8 @@ class Recipe(Settings):
     """Photos in one step of one worker."""
     crops_per_photo: int = Field(default=90, ge=4)
     """A photo with more labelled crops shows a random choice of them."""
-    mirror: bool = True
-    """Show half of the photos mirrored. A house style may tell left from right."""
+    mirror: bool | Literal["maps"] = True
+    """Show half of the photos mirrored; `maps` mirrors a frozen trunk's maps, at half the cost."""
     reframe: bool = True
     """Vary the scale and the rim of photos with crop labels, if the trunk learns."""
     learning_rate: float = Field(default=1.5e-3, gt=0)
@@ -80,10 +90,12 @@ class Recipe(Settings):
         return device == "cuda" if self.precision == "auto" else self.precision == "bfloat16"
 
     @model_validator(mode="after")
-    def _finder_is_taught(self) -> Self:
+    def _parts_can_learn(self) -> Self:
         if self.frozen and self.architecture.has_finder and self.start_from is None:
             raise ValueError(
                 "new people and subject heads would learn nothing under tune = 'scorer': "
                 "set start_from, or architecture.has_finder = false"
             )
+        if self.architecture.trunk == DINOV2 and not self.frozen:
+            raise ValueError("a dinov2 trunk stays frozen: set tune = 'scorer'")
         return self

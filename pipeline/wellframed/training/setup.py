@@ -1,13 +1,15 @@
 """What every stage and worker of one training run is told."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
 from wellframed.errors import WellframedError
 from wellframed.labels.example import Example, Split
 from wellframed.labels.heatmap import mean_rating
+from wellframed.labels.model_labelled import DOUBTFUL_BODY
 from wellframed.labels.people_source import people_source
+from wellframed.models.detector import find_detector
 from wellframed.models.folder import ModelFolder
 from wellframed.models.people import PeopleSource
 from wellframed.network.whole import Network
@@ -26,6 +28,8 @@ class Setup:
     validation: list[Example]
     people: PeopleSource | None
     rating_bar: float
+    teachers: list[ModelFolder]
+    labeller: PeopleSource | None
 
     @classmethod
     def of(
@@ -39,7 +43,13 @@ class Setup:
             raise WellframedError("every training photo is a copy of a validation or test photo")
         validation = validation[:: -(-len(validation) // MOST_VALIDATED) or 1]
         people = people_source(recipe.people, train + validation)
-        return cls(recipe, start, cache, train, validation, people, mean_rating(train))
+        teachers = [ModelFolder.read(name) for name in recipe.teachers]
+        if not (teachers or any(len(one.best_crops) for one in train)):
+            # Nothing teaches the overlap, which would outvote these ratings.
+            architecture = recipe.architecture.model_copy(update={"overlap_share": 0.0})
+            recipe = recipe.model_copy(update={"architecture": architecture})
+        bar = mean_rating(train)
+        return cls(recipe, start, cache, train, validation, people, bar, teachers, _labeller(recipe))
 
     def first_network(self) -> Network:
         """The same in every process."""
@@ -47,6 +57,13 @@ class Setup:
         if self.start is not None:
             return self.start.network()
         return Network(self.recipe.architecture, self.recipe.pretrained)
+
+
+def _labeller(recipe: Recipe) -> PeopleSource | None:
+    if recipe.people_labeller is None or not recipe.teaches_finder:
+        return None
+    detector = find_detector(recipe.people_labeller)
+    return replace(detector, least_confidence=DOUBTFUL_BODY, enlarges=False)
 
 
 def _share(split: Split, examples: list[Example], apart_from: tuple[Split, ...]) -> list[Example]:

@@ -38,7 +38,11 @@ TABLES = {
     1: (
         "light",
         {
-            "architecture": {"has_finder": False, "scorer": PLAIN_SCORER | {"roi_bins": 8}},
+            "architecture": {
+                "view_side": 300,
+                "has_finder": False,
+                "scorer": PLAIN_SCORER | {"roi_bins": 8},
+            },
             "repeats": {"gaicd": 1},
             "epochs": 10,
             "crops_per_photo": 48,

@@ -6,6 +6,7 @@ from enum import StrEnum
 from wellframed.boxes import Box, Floats, Pixels, Size
 
 SURE = 0.4  # from this confidence on a person is reported, and can be the main one
+BACK_OF_HEAD = 0.3
 
 
 class Flag(StrEnum):
@@ -69,6 +70,11 @@ class Person:
     confidence: float
     face: float = 1.0  # the chance that the face shows, and not the back of the head
     facing: float = 0.0  # from -1, towards the photo's left, to 1
+
+    @property
+    def regard(self) -> float:
+        """A face counts for more than the back of a head."""
+        return BACK_OF_HEAD + (1 - BACK_OF_HEAD) * self.face
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,13 @@ def test_heads_that_only_just_fit_are_both_kept():
     assert shares(offered(people), people).min() == pytest.approx(1)
 
 
+def test_heads_that_nearly_fit_share_the_trim_and_the_row_is_flagged():
+    people = [standing(1000), standing(1880)]
+    found = offered(people)
+    assert shares(found, people) == pytest.approx(0.9)
+    assert found.flags == (Flag.HEAD_LEFT_OUT,)
+
+
 def test_the_main_person_beats_a_group_and_the_row_is_flagged():
     people = [standing(2600), standing(200), standing(450), standing(700)]
     found = offered(people)

@@ -30,7 +30,9 @@ def test_constant_scores_earn_nothing_from_a_sorted_file():
 
 def test_only_large_people_with_labelled_heads_are_prominent():
     bodies = np.array([[0, 0, 50, 50], [0, 0, 33, 33], [0, 0, 30, 30], [0, 0, 99, 99]], float)
-    people = PeopleLabels(bodies / 4, bodies, np.array([0, 0, 0, 1], bool), np.zeros((0, 4)))
+    people = PeopleLabels(
+        bodies / 4, bodies, np.array([0, 0, 0, 1], bool), np.zeros((0, 4)), np.zeros(4)
+    )
     assert len(prominent_heads(people, (100, 100))) == 2
     assert len(prominent_heads(people, (200, 200))) == 1
 

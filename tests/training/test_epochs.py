@@ -18,7 +18,9 @@ CPU = torch.device("cpu")
 
 
 def test_every_loss_falls_and_the_early_trunk_stays(data, tmp_path):
-    setup = tiny_setup(data, tmp_path / "cache", "light", epochs=6, learning_rate=5e-3)
+    setup = tiny_setup(
+        data, tmp_path / "cache", "light", epochs=6, learning_rate=5e-3, teachers=["default"]
+    )
     epochs, feed = Epochs(setup, CPU), feed_of(setup)
     after = epochs.learner.network.trunk.body
     before = copy.deepcopy(after)
@@ -29,6 +31,23 @@ def test_every_loss_falls_and_the_early_trunk_stays(data, tmp_path):
     assert all(last[name] < first[name] for name in first), (first, last)
     assert torch.equal(before.conv_stem.weight, after.conv_stem.weight)
     assert not torch.equal(before.blocks[-1][0].conv_pw.weight, after.blocks[-1][0].conv_pw.weight)
+
+
+def test_without_best_crops_the_ratings_alone_choose(data, tmp_path):
+    def share(labels):
+        setup = tiny_setup(labels, tmp_path / "cache", "light")
+        return setup.recipe.architecture.overlap_share
+
+    assert share(data / "gaicd") == 0 < share(data)
+
+
+def test_a_dinov2_teacher_learns_from_one_pass_over_each_photo(data, tmp_path):
+    dinov2 = {"trunk": "dinov2", "view_side": 64}
+    setup = tiny_setup(data / "gaicd", tmp_path / "cache", "teacher", architecture=dinov2)
+    epochs, feed = Epochs(setup, CPU, rank=1), feed_of(setup)
+    first, *_, last = (epochs.advance(feed)["losses"]["rating"] for _ in range(3))
+    assert last < first
+    assert len(list((tmp_path / "cache/features").iterdir())) == len(setup.train)
 
 
 def test_a_restored_run_goes_on_as_the_first_would(data, tmp_path):
@@ -70,7 +89,7 @@ def test_the_paper_preset_has_the_papers_shapes():
         scores, heatmap = network.scorer(
             basic, torch.zeros(1, 4), torch.ones(1), torch.zeros(1, 90, 4)
         )
-    assert (basic.shape, heatmap.shape, scores.shape) == ((1, 32, 16, 24), (1, 64, 64), (1, 90))
+    assert (basic.shape, heatmap.shape, scores.shape) == ((1, 32, 16, 24), (1, 64, 64), (1, 90, 2))
     assert sum(parameter.numel() for parameter in network.trunk.parameters()) == 14_714_688
     assert network.scorer.score.in_features == 512
 

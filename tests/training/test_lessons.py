@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -6,9 +7,11 @@ from wellframed.labels.example import Example, PeopleLabels
 from wellframed.models.people import find_people
 from wellframed.photos import Photo
 from wellframed.training.augment import Framing, random_framing
-from wellframed.training.lessons import HEAD_REACH, HEAT, KNOWN, people_target
+from wellframed.training.crop_targets import NO_GROUP, crop_targets
+from wellframed.training.people_target import FACE, FACING, HEAD_REACH, HEAT, KNOWN, people_target
 from wellframed.training.plan import plan_epoch
 from wellframed.training.recipe import Recipe
+from wellframed.training.studio import studio_shot
 
 SIZE = (320, 240)
 PEOPLE = PeopleLabels(
@@ -16,6 +19,8 @@ PEOPLE = PeopleLabels(
     bodies=np.array([[120.0, 80, 220, 240]]),
     guessed=np.array([False]),
     unknown=np.array([[0.0, 0, 40, 80]]),
+    facing=np.array([0.5]),
+    faceless=np.array([[0.0, 0, 40, 80]]),
 )
 
 
@@ -24,7 +29,9 @@ def test_labels_move_with_the_pixels(seed):
     pixels = np.zeros((240, 320, 3), np.uint8)
     pixels[80:128, 140:180] = 255
     example = Example("made-up", None, SIZE, "train", people=PEOPLE)
-    framing = random_framing(example, (256, 192), np.random.default_rng(seed), Recipe())
+    framing = random_framing(
+        example, (256, 192), np.random.default_rng(seed), Recipe(), whole=False
+    )
     ys, xs = np.nonzero(framing.show(Photo(pixels), (256, 192))[..., 0] > 127)
     expected = framing.shares(PEOPLE.heads)[0].clip(0, 1) * frame((256, 192))
     assert [xs.min(), ys.min(), xs.max() + 1, ys.max() + 1] == pytest.approx(expected, abs=1.1)
@@ -41,6 +48,37 @@ def test_the_people_target_decodes_to_its_labels_and_ignores_the_unknown():
     (person,) = find_people(np.concatenate([target[[HEAT]], target[HEAD_REACH.start :]]), SIZE)
     assert (person.head, person.box) == (tuple(PEOPLE.heads[0]), tuple(PEOPLE.bodies[0]))
     assert not target[KNOWN, :10, :5].any() and target[KNOWN, 10:].all()
+    assert (person.face, person.facing) == (1, 0.5)
+    assert not target[FACE, :10, :5].any() and np.isnan(target[FACE, 25:]).all()
+
+
+def test_a_mirrored_face_turns_the_other_way():
+    target = people_target(PEOPLE, Framing(np.array([0.0, 0, *SIZE]), True), (40, 30))
+    assert np.nanmax(target[FACING]) == -0.5
+
+
+def test_the_teachers_crops_that_are_in_view_follow_the_labelled_ones():
+    rated = np.tile([[40.0, 0, 320, 240]], (9, 1))
+    example = Example("made-up", None, SIZE, "train", rated_crops=rated, ratings=np.ones(9))
+    taught = np.array([[0.0, 0, 99, 99], [180, 0, 320, 120]]), np.array([[1.0, 2], [3, 4]])
+    framing = Framing(np.array([40.0, 0, *SIZE]), True)
+    lesson = crop_targets(example, taught, framing, 6, np.random.default_rng(0))
+    assert lesson["groups"].tolist() == [0] * 4 + [NO_GROUP] * 2
+    assert lesson["crops"][4].tolist() == [0, 0, 0.5, 0.5]
+    assert lesson["taught"][4].tolist() == [3, 4]
+    assert np.isnan(np.delete(lesson["taught"], 4, axis=0)).all()
+
+
+def test_a_studio_shot_holds_separate_copies_under_their_mask():
+    pixels, mask = np.full((96, 128, 3), 77, np.uint8), np.zeros((96, 128), np.uint8)
+    cv2.circle(mask, (60, 50), 30, 255, -1)
+    pixels[mask == 0] = 0
+    counts = set()
+    for seed in range(24):
+        shot, moved = studio_shot(pixels, mask, np.random.default_rng(seed))
+        assert (shot[moved == 255] == 77).all() and len(np.unique(shot[moved == 0], axis=0)) == 1
+        counts.add(cv2.connectedComponents(moved)[0] - 1)
+    assert counts == {1, 2, 3, 4}
 
 
 def test_a_plan_is_seeded_shows_every_photo_and_has_only_full_steps():

@@ -3,8 +3,14 @@
 import pytest
 import torch
 
-from wellframed.training.lessons import NO_GROUP
-from wellframed.training.losses import heatmap_loss, ranking_loss, regression_loss
+from wellframed.training.crop_targets import NO_GROUP
+from wellframed.training.losses import (
+    heatmap_loss,
+    overlap_loss,
+    ranking_loss,
+    regression_loss,
+    teachers_loss,
+)
 
 GROUPS = torch.tensor([[0, 0, 0, NO_GROUP]])
 RATINGS = torch.tensor([[1.0, 2, 4, 99]])
@@ -28,3 +34,11 @@ def test_crops_of_different_groups_are_not_ranked():
 
 def test_heatmap_loss_is_the_mean_absolute_error():
     assert heatmap_loss(torch.tensor([[[1, 0.5], [0, 0]]]), torch.eye(2)[None]).item() == 1.5 / 4
+
+
+def test_overlaps_and_teachers_count_up_to_a_shift_and_only_where_known():
+    targets = torch.tensor([[1.0, 3, torch.nan]])
+    assert overlap_loss(torch.tensor([[6.0, 8, 99]]), targets).item() == 0
+    assert overlap_loss(torch.zeros(1, 3), targets).item() == 1
+    taught = torch.stack([targets, torch.full((1, 3), torch.nan)], 2)
+    assert teachers_loss(torch.zeros(1, 3, 2), taught).item() == pytest.approx(0.9)

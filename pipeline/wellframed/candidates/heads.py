@@ -16,6 +16,8 @@ NEARLY_PROMINENT = 0.55
 LIKELY = 0.3
 
 WHOLE = 0.97  # of a head's area
+TRIMMED = 0.8  # rather than lose a head, the outer ones are trimmed, as far as this share
+TRIM_COST = 0.3  # of a head
 ROOM = np.array([-0.25, -0.35, 0.25, 0.45])  # left, above, right, below; in the head's own sides
 EYE_LINE = 0.48  # down the head's box
 EYES_IN_WINDOW = 0.42  # down a window that is smaller than the head
@@ -29,6 +31,7 @@ class Cast:
     heads: Floats  # [P, 4]
     bodies: Floats  # [P, 4]
     confidence: Floats  # [P]
+    facing: Floats  # [P]
     prominent: np.ndarray  # [P] of bool
     priority: Floats  # [P]: the worth of keeping each head; 0 leaves it to the scorer
 
@@ -38,17 +41,19 @@ class Cast:
         bodies = np.array([person.box for person in people], float).reshape(-1, 4)
         areas = area(bodies)
         confidence = np.array([person.confidence for person in people])
+        facing = np.array([person.face * person.facing for person in people])
         sure = confidence >= SURE
         largest = areas.max(initial=0, where=sure)
         bar = max(PROMINENT_OF_PHOTO * size[0] * size[1], PROMINENT_OF_LARGEST * largest)
         prominent = sure & (areas >= bar)
         nearly = (confidence >= LIKELY) & (areas >= NEARLY_PROMINENT * bar)
-        # The count of prominent heads decides; doubtful ones, then rank, only break its ties.
+        # The count of prominent faces decides; doubtful ones, then rank, only break its ties.
         priority = np.where(prominent, 1, 0.1 * nearly * confidence * np.minimum(areas / bar, 1))
+        priority *= [person.regard for person in people]
         priority *= 1 + 0.01 / np.arange(1, len(people) + 1)
         if prominent.any():
             prominent[0], priority[0] = True, 2 * len(people)
-        return cls(heads, bodies, confidence, prominent, priority)
+        return cls(heads, bodies, confidence, facing, prominent, priority)
 
     def only(self, chosen: np.ndarray) -> "Cast":
         """With these people ([P] of bool) prominent, and everyone else a bystander."""
@@ -80,13 +85,17 @@ def heads_to_hold(cast: Cast, size: Size, aspect: float, keep: Floats = NO_BOXES
         heads[lead] = _around_eyes(heads[lead], sides)
         flags += [Flag.HEAD_TOO_LARGE] if cast.prominent[lead] else []
 
-    # The widest window slides along one axis only, and a best place starts at some head's edge.
-    corners = np.minimum(heads[wanted, :2], size - sides)
+    # The widest window slides along one axis only, and a best place is midway between two heads.
+    midway = (heads[wanted, None, :2] + heads[wanted, 2:] - sides) / 2
+    corners = np.clip(midway.reshape(-1, 2), 0, size - sides)
     for region in keep:
         corners = np.clip(corners, region[2:] - sides, region[:2])
-    whole = share_inside(np.hstack([corners, corners + sides]), heads) >= WHOLE
-    kept = whole[(whole @ cast.priority).argmax()] & (cast.priority > 0)
-    if (cast.prominent & ~kept).any():
+    inside = share_inside(np.hstack([corners, corners + sides]), heads)
+    whole, held = inside >= WHOLE, inside >= np.where(cast.prominent, TRIMMED, WHOLE)
+    worth = np.minimum(cast.priority, 1)
+    best = (held @ cast.priority - TRIM_COST * (held & ~whole) @ worth).argmax()
+    kept = held[best] & (cast.priority > 0)
+    if (cast.prominent & ~whole[best]).any():
         flags.append(Flag.HEAD_LEFT_OUT)
     return replace(_holding(kept, heads, keep, size), flags=tuple(flags))
 

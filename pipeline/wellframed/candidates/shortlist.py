@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wellframed.boxes import Floats, Size, area, frame, iou, mass_share, share_inside, widest_window
+from wellframed.boxes import Floats, Size, iou, widest_window
+from wellframed.candidates.costs import bystander_costs, figure_costs, subject_costs
 from wellframed.candidates.framing import cast_for, focus_for, own_aspect, padded_window
-from wellframed.candidates.heads import NO_BOXES, WHOLE, Cast, Hold, heads_to_hold
+from wellframed.candidates.heads import NO_BOXES, Cast, Hold, heads_to_hold
 from wellframed.candidates.windows import (
     Focus,
     aspects_for,
@@ -19,12 +20,7 @@ from wellframed.candidates.windows import (
 )
 from wellframed.records import Crop, Flag, Framing, Subject, Target
 
-SLICED_HEAD = 4.0
-LOST_HEAD = 0.3
-LOST_SUBJECT = 4.0  # for all of it
 OUT_OF_REACH = 1.0  # no score makes up for costing this much more than the cheapest window
-SALIENT = 0.3  # fainter parts of the subject map count for nothing
-NOTICEABLE_HEAD = 0.1  # of the window's side: slicing a smaller head matters less
 MOST_AVOIDED = 3
 OFF_CENTRE = 8.0  # for a close framing that is a whole side away from its focus
 ALIKE = 0.75  # IoU from which two crops are not distinct
@@ -39,20 +35,19 @@ class Shortlist:
     flags: tuple[Flag, ...]
     wider: "Shortlist | None" = None  # with those that lose too much subject to be the best
 
-    def best(self, scores: Floats, merits: Floats) -> Crop:
-        """The window of most merit, less its cost. Its score is only reported."""
-        index = int((merits - self.costs).argmax())
+    def best(self, scores: Floats) -> Crop:
+        index = int((scores - self.costs).argmax())
         box = snap(self.windows[index], self.size, self.target)
         padded = (Flag.PADDED,) if self.target.needs_bars(box) else ()
         flags = self.flags + padded + resolution_flags(box, self.target)
         return Crop(box, float(scores[index]), flags)
 
-    def runners_up(self, first: Crop, judge: Callable[[Floats], tuple[Floats, Floats]]) -> tuple[Crop, ...]:
+    def runners_up(self, first: Crop, score: Callable[[Floats], Floats]) -> tuple[Crop, ...]:
         """Up to the target's count with `first`: each the best that is unlike all before it."""
         if self.target.count == 1:
             return ()
         pool = self.wider or self
-        scores, merits = judge(pool.windows)
+        scores = score(pool.windows)
         boxes = np.array([snap(one, self.size, self.target) for one in pool.windows], float)
         crops, free = [first], np.ones(len(boxes), bool)
         while len(crops) < self.target.count:
@@ -60,7 +55,7 @@ class Shortlist:
             if not free.any():
                 break
             rest = replace(pool, windows=pool.windows[free], costs=pool.costs[free])
-            crops.append(rest.best(scores[free], merits[free]))
+            crops.append(rest.best(scores[free]))
         return tuple(crops[1:])
 
 
@@ -81,17 +76,17 @@ def shortlist(
     focus = focus_for(target, cast, hold, subjects)
     if focus is None:
         windows = _open_windows(cast, hold, keep, avoid, size, target)
-        costs = np.zeros(len(windows))
+        costs = figure_costs(windows, cast, size)
     else:
         aspect = target.aspect or own_aspect(focus, size, target.size)
         least = smallest_zoom(size, aspect, target.size)
         windows = windows_around(focus, hold, avoid, size, aspect, least)
         costs = OFF_CENTRE * _off_centre(windows, focus)
-    costs = costs + _bystander_costs(windows, cast, ~hold.kept)
+    costs = costs + bystander_costs(windows, cast, ~hold.kept)
     # People go first, so that no subject can buy a sliced face.
     fair = costs <= costs.min() + OUT_OF_REACH
     windows = windows[fair]
-    costs = costs[fair] + LOST_SUBJECT * _subject_lost(windows / frame(size), subject_map)
+    costs = costs[fair] + subject_costs(windows, subject_map, size)
     near = costs <= costs.min() + OUT_OF_REACH
     wider = Shortlist(size, target, windows, costs, hold.flags)
     return replace(wider, windows=windows[near], costs=costs[near], wider=wider)
@@ -124,22 +119,3 @@ def _off_centre(windows: Floats, focus: Focus) -> Floats:
     sides = windows[:, 2:] - windows[:, :2]
     away: Floats = (np.abs(windows[:, :2] - focus.corner(sides)) / sides * focus.fits(sides)).sum(1)
     return away
-
-
-def _bystander_costs(windows: Floats, cast: Cast, others: np.ndarray) -> Floats:
-    """For the heads that need not be held: best all in, next best all out."""
-    heads = cast.heads[others]
-    inside = share_inside(windows, heads)
-    sliced = (inside > 1 - WHOLE) & (inside < WHOLE)
-    lost = inside < WHOLE
-    noticeable = np.minimum(np.sqrt(area(heads) / area(windows)[:, None]) / NOTICEABLE_HEAD, 1)
-    weights = noticeable**2 * np.where(cast.prominent, 1, cast.confidence**2)[others]
-    costs: Floats = (weights * (SLICED_HEAD * sliced + LOST_HEAD * lost)).sum(1)
-    return costs
-
-
-def _subject_lost(windows: Floats, subject_map: Floats) -> Floats:
-    """The share of the salient subjects outside each window, less where the map is unsure."""
-    salient = np.where(subject_map > SALIENT, subject_map, 0)
-    certainty = float((salient**2).sum() / max(salient.sum(), 1e-9))
-    return certainty**2 * (1 - mass_share(salient, windows))

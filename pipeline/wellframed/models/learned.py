@@ -43,7 +43,7 @@ class LearnedModel:
         self.runner, self.lender, self.find_bodies = runner, lender, find_bodies
         self.has_heatmap = architecture.scorer.predicts_heatmap
         self.keeps_subjects = architecture.keeps_subjects
-        self.overlap_share = architecture.overlap_share
+        self._mix = np.array([1 - architecture.overlap_share, architecture.overlap_share])
 
     def decide(self, views: Sequence[View], targets: Sequence[Target]) -> list[Decision]:
         by_shape = defaultdict(list)
@@ -80,16 +80,15 @@ class LearnedModel:
             np.concatenate([np.zeros((0, 4)), *(one.windows for one in lists)])
             for lists in shortlists
         ]
-        scores, heatmaps = self._score(views, basic, people, boxes)
+        verdicts, heatmaps = self._score(views, basic, people, boxes)
+        scores = verdicts @ self._mix
         decisions = []
         for index, lists in enumerate(shortlists):
             parts = np.split(
                 scores[index], np.cumsum([len(one.windows) for one in lists], dtype=int)
             )
-            crops = tuple(
-                one.best(*self._weigh(part)) for one, part in zip(lists, parts, strict=False)
-            )
-            score = partial(self._weighed, views[index], basic[index : index + 1], people[index])
+            crops = tuple(one.best(part) for one, part in zip(lists, parts, strict=False))
+            score = partial(self._merits, views[index], basic[index : index + 1], people[index])
             decisions.append(
                 Decision(
                     crops=crops,
@@ -104,14 +103,8 @@ class LearnedModel:
             )
         return decisions
 
-    def _weigh(self, verdicts: Floats) -> tuple[Floats, Floats]:
-        """Each crop's score, and its merit in the choice."""
-        return verdicts[:, RATING], verdicts @ (1 - self.overlap_share, self.overlap_share)
-
-    def _weighed(
-        self, view: View, basic: Floats, people: Sequence[Person], boxes: Floats
-    ) -> tuple[Floats, Floats]:
-        return self._weigh(self._score_one(view, basic, people, boxes))
+    def _merits(self, view: View, basic: Floats, people: Sequence[Person], boxes: Floats) -> Floats:
+        return self._score_one(view, basic, people, boxes) @ self._mix
 
     def _bodies(self, view: View) -> list[Body] | None:
         return None if self.find_bodies is None else self.find_bodies(view)

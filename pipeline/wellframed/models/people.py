@@ -61,7 +61,7 @@ def find_people(people_map: Floats, size: Size) -> list[Person]:
         people,
         key=lambda one: (
             one.confidence < SURE,
-            -importance(one.box, one.head, one.confidence, size),
+            -importance(one.box, one.head, one.confidence, size) * one.regard,
         ),
     )
 

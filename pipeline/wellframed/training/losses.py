@@ -6,7 +6,15 @@ from torch.nn import functional
 
 from wellframed.network.finder import Found
 from wellframed.training.crop_targets import NO_GROUP
-from wellframed.training.people_target import FACE, FACING, HEAD_REACH, HEAT, KNOWN, PERSON_REACH, PULL
+from wellframed.training.people_target import (
+    FACE,
+    FACING,
+    HEAD_REACH,
+    HEAT,
+    KNOWN,
+    PERSON_REACH,
+    PULL,
+)
 
 # What a usual COCO photo holds. Fixed divisors keep a photo's loss free of the rest of its batch.
 USUAL_HEAT, USUAL_PULL = 12.0, 5.0

@@ -49,7 +49,9 @@ class Setup:
             architecture = recipe.architecture.model_copy(update={"overlap_share": 0.0})
             recipe = recipe.model_copy(update={"architecture": architecture})
         bar = mean_rating(train)
-        return cls(recipe, start, cache, train, validation, people, bar, teachers, _labeller(recipe))
+        return cls(
+            recipe, start, cache, train, validation, people, bar, teachers, _labeller(recipe)
+        )
 
     def first_network(self) -> Network:
         """The same in every process."""

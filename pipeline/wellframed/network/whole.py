@@ -132,7 +132,7 @@ class Network(nn.Module):
 
 
 def people_map(found: Found) -> Tensor:
-    """[B, 11, h, w]: the chance of a head, its reaches, its owner's, a face's chance, the facing."""
+    """[B, 11, h, w]: a head's chance, its reaches, its owner's, a face's chance, the facing."""
     face = torch.stack([found.face_logit.sigmoid(), found.facing], 1)
     chance = found.head_logit.sigmoid()[:, None]
     return torch.cat([chance, found.head_reach, found.person_reach, face], 1)

@@ -70,4 +70,4 @@ def test_a_score_depends_on_no_other_crop_or_photo(settings):
     together, _ = scorer(basic, person, aspect, boxes)
     alone, _ = scorer(basic[1:], person[1:], aspect[1:], boxes[1:, 3:4])
     torch.testing.assert_close(together[1, 3], alone[0, 0])
-    assert len(together[1].unique()) == 5
+    assert len(together[1, :, 0].unique()) == 5

@@ -3,14 +3,17 @@
 import pytest
 import torch
 
+from wellframed.network.finder import Found
 from wellframed.training.crop_targets import NO_GROUP
 from wellframed.training.losses import (
+    face_loss,
     heatmap_loss,
     overlap_loss,
     ranking_loss,
     regression_loss,
     teachers_loss,
 )
+from wellframed.training.people_target import FACE, FACING
 
 GROUPS = torch.tensor([[0, 0, 0, NO_GROUP]])
 RATINGS = torch.tensor([[1.0, 2, 4, 99]])
@@ -42,3 +45,16 @@ def test_overlaps_and_teachers_count_up_to_a_shift_and_only_where_known():
     assert overlap_loss(torch.zeros(1, 3), targets).item() == 1
     taught = torch.stack([targets, torch.full((1, 3), torch.nan)], 2)
     assert teachers_loss(torch.zeros(1, 3, 2), taught).item() == pytest.approx(0.9)
+
+
+def test_faces_count_only_where_a_head_is_seen_and_labelled():
+    people = torch.full((1, FACING + 1, 1, 3), torch.nan)
+    people[0, FACE, 0, :2], people[0, FACING, 0, :2] = 1, -1
+
+    def loss(head, face, facing):
+        maps = [torch.tensor([[one]], dtype=torch.float32) for one in (head, face, facing)]
+        return face_loss(Found(maps[0], None, None, None, *maps[1:], None), people).item()
+
+    seen = [30, -30, 30]
+    assert loss(seen, [30, -30, -30], [-1, 1, 1]) == pytest.approx(0)
+    assert loss(seen, [-30, 30, 30], [-1] * 3) > loss(seen, [30] * 3, [1, -1, -1]) > 0.1

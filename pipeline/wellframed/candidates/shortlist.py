@@ -25,6 +25,8 @@ MOST_AVOIDED = 3
 OFF_CENTRE = 8.0  # for a close framing that is a whole side away from its focus
 ALIKE = 0.75  # IoU from which two crops are not distinct
 
+Judge = Callable[[Floats], Floats]  # [N, 4] -> [N]
+
 
 @dataclass(frozen=True)
 class Shortlist:
@@ -35,19 +37,21 @@ class Shortlist:
     flags: tuple[Flag, ...]
     wider: "Shortlist | None" = None  # with those that lose too much subject to be the best
 
-    def best(self, scores: Floats) -> Crop:
-        index = int((scores - self.costs).argmax())
+    def best(self, scores: Floats, merits: Floats | None = None) -> Crop:
+        """With `merits` those choose, and the score is only reported."""
+        index = int(((scores if merits is None else merits) - self.costs).argmax())
         box = snap(self.windows[index], self.size, self.target)
         padded = (Flag.PADDED,) if self.target.needs_bars(box) else ()
         flags = self.flags + padded + resolution_flags(box, self.target)
         return Crop(box, float(scores[index]), flags)
 
-    def runners_up(self, first: Crop, score: Callable[[Floats], Floats]) -> tuple[Crop, ...]:
+    def runners_up(self, first: Crop, score: Judge, merit: Judge | None = None) -> tuple[Crop, ...]:
         """Up to the target's count with `first`: each the best that is unlike all before it."""
         if self.target.count == 1:
             return ()
         pool = self.wider or self
         scores = score(pool.windows)
+        merits = scores if merit is None else merit(pool.windows)
         boxes = np.array([snap(one, self.size, self.target) for one in pool.windows], float)
         crops, free = [first], np.ones(len(boxes), bool)
         while len(crops) < self.target.count:
@@ -55,7 +59,7 @@ class Shortlist:
             if not free.any():
                 break
             rest = replace(pool, windows=pool.windows[free], costs=pool.costs[free])
-            crops.append(rest.best(scores[free]))
+            crops.append(rest.best(scores[free], merits[free]))
         return tuple(crops[1:])
 
 

@@ -43,7 +43,7 @@ class LearnedModel:
         self.runner, self.lender, self.find_bodies = runner, lender, find_bodies
         self.has_heatmap = architecture.scorer.predicts_heatmap
         self.keeps_subjects = architecture.keeps_subjects
-        self._mix = np.array([1 - architecture.overlap_share, architecture.overlap_share])
+        self._mix = 1 - architecture.overlap_share, architecture.overlap_share
 
     def decide(self, views: Sequence[View], targets: Sequence[Target]) -> list[Decision]:
         by_shape = defaultdict(list)
@@ -81,14 +81,17 @@ class LearnedModel:
             for lists in shortlists
         ]
         verdicts, heatmaps = self._score(views, basic, people, boxes)
-        scores = verdicts @ self._mix
         decisions = []
         for index, lists in enumerate(shortlists):
             parts = np.split(
-                scores[index], np.cumsum([len(one.windows) for one in lists], dtype=int)
+                verdicts[index], np.cumsum([len(one.windows) for one in lists], dtype=int)
             )
-            crops = tuple(one.best(part) for one, part in zip(lists, parts, strict=False))
-            score = partial(self._merits, views[index], basic[index : index + 1], people[index])
+            crops = tuple(
+                one.best(part[:, RATING], part @ self._mix)
+                for one, part in zip(lists, parts, strict=False)
+            )
+            photo = views[index], basic[index : index + 1], people[index]
+            score, merit = (partial(self._mixed, mix, *photo) for mix in ((1, 0), self._mix))
             decisions.append(
                 Decision(
                     crops=crops,
@@ -97,14 +100,23 @@ class LearnedModel:
                     saliency=subject_maps[index],
                     heatmap=heatmaps[index] if self.has_heatmap else None,
                     runners_up=tuple(
-                        one.runners_up(crop, score) for one, crop in zip(lists, crops, strict=True)
+                        one.runners_up(crop, score, merit)
+                        for one, crop in zip(lists, crops, strict=True)
                     ),
                 )
             )
         return decisions
 
-    def _merits(self, view: View, basic: Floats, people: Sequence[Person], boxes: Floats) -> Floats:
-        return self._score_one(view, basic, people, boxes) @ self._mix
+    def _mixed(
+        self,
+        mix: tuple[float, float],
+        view: View,
+        basic: Floats,
+        people: Sequence[Person],
+        boxes: Floats,
+    ) -> Floats:
+        mixed: Floats = self._score_one(view, basic, people, boxes) @ mix
+        return mixed
 
     def _bodies(self, view: View) -> list[Body] | None:
         return None if self.find_bodies is None else self.find_bodies(view)

@@ -48,7 +48,8 @@ def _ranked_crops(example: Example, random: Generator) -> tuple[Floats, Floats, 
     """Rated crops as they are; else windows rated by their overlap with the best, and pairs."""
     if count := len(example.ratings):
         return example.rated_crops, example.ratings, np.zeros(count, int), np.full(count, np.nan)
-    windows, overlaps = np.zeros((0, 4)), np.zeros(0)
+    windows: Floats = np.zeros((0, 4))
+    overlaps: Floats = np.zeros(0)
     if len(example.best_crops):
         x1, y1, x2, y2 = random.choice(example.best_crops)
         ratios = (x2 - x1) / (y2 - y1), example.size[0] / example.size[1]

@@ -15,9 +15,9 @@ STANDING = 4.0  # a body this many heads tall shows its legs
 SHINS = 0.2  # of its height
 LOOKING_ROOM = 1.5  # in heads, before a face in profile
 
-LOST_SUBJECT = 4.0  # for all of it
+LOST_SUBJECT = 2.0  # for all of it
 SALIENT = 0.3  # fainter parts of the subject map count for nothing
-TOP_HEAVY = 3.0  # a subject's top counts this much more than its foot: there an animal has its head
+TOP_HEAVY = 2.0  # a subject's top counts this much more than its foot: there an animal has its head
 
 
 def bystander_costs(windows: Floats, cast: Cast, others: np.ndarray) -> Floats:

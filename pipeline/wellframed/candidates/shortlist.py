@@ -23,6 +23,7 @@ from wellframed.records import Crop, Flag, Framing, Subject, Target
 OUT_OF_REACH = 1.0  # no score makes up for costing this much more than the cheapest window
 MOST_AVOIDED = 3
 OFF_CENTRE = 8.0  # for a close framing that is a whole side away from its focus
+WIDE, NEARLY_CLOSE = 0.75, 0.85  # zooms
 ALIKE = 0.75  # IoU from which two crops are not distinct
 
 Judge = Callable[[Floats], Floats]  # [N, 4] -> [N]
@@ -36,6 +37,22 @@ class Shortlist:
     costs: Floats  # [N]
     flags: tuple[Flag, ...]
     wider: "Shortlist | None" = None  # with those that lose too much subject to be the best
+
+    def wide(self) -> "Shortlist":
+        """Without the close windows."""
+        chosen = self._zooms(self.windows) > WIDE
+        return replace(self, windows=self.windows[chosen], costs=self.costs[chosen])
+
+    def goes_closer(self, best_wide: Crop) -> bool:
+        """Whether the best wide window is among their closest, so that a closer one may beat it."""
+        zooms = self._zooms(np.vstack([self.windows, best_wide.box]))
+        return bool(zooms.min() <= WIDE and zooms[-1] < NEARLY_CLOSE)
+
+    def _zooms(self, windows: Floats) -> Floats:
+        """Relative to the widest of those offered."""
+        spans = ((windows[:, 2:] - windows[:, :2]) / self.size).max(1)
+        zooms: Floats = spans / spans.max()
+        return zooms
 
     def best(self, scores: Floats, merits: Floats | None = None) -> Crop:
         """With `merits` those choose, and the score is only reported."""

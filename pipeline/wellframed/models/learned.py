@@ -8,15 +8,17 @@ from typing import Protocol
 import numpy as np
 
 from wellframed.boxes import Floats, Pixels, frame
-from wellframed.candidates.heads import Cast
-from wellframed.candidates.shortlist import shortlist
+from wellframed.candidates.heads import NO_BOXES, Cast
+from wellframed.candidates.shortlist import Shortlist, shortlist
 from wellframed.models.architecture import Architecture
 from wellframed.models.people import Body, BodyFinder, find_people, partition_box, with_heads
-from wellframed.records import SURE, Decision, Person, Target, View
+from wellframed.records import SURE, Crop, Decision, Person, Target, View
 from wellframed.saliency.regions import subjects_in_mask
 
 BOXES_AT_ONCE = 1024  # for each photo; bounds the scorer's memory
 RATING, OVERLAP = 0, 1  # the two parts of the scorer's verdict on a crop
+
+Case = tuple[int, Target]  # a photo of a batch, and a crop wanted of it
 
 
 class Runner(Protocol):
@@ -69,43 +71,58 @@ class LearnedModel:
 
     def _decide_batch(self, views: list[View], targets: Sequence[Target]) -> list[Decision]:
         basic, people, subject_maps = self._look(views, [self._bodies(v) for v in views])
-        shortlists, subjects = [], []
-        for view, found, subject_map in zip(views, people, subject_maps, strict=True):
-            cast = Cast.of(found, view.size)
-            to_keep = subject_map * self.keeps_subjects
-            seen = subjects_in_mask(subject_map, view.size)
-            subjects.append(seen)
-            shortlists.append([shortlist(cast, to_keep, view.size, one, seen) for one in targets])
-        boxes = [
-            np.concatenate([np.zeros((0, 4)), *(one.windows for one in lists)])
-            for lists in shortlists
-        ]
-        verdicts, heatmaps = self._score(views, basic, people, boxes)
+        offered: dict[Case, Shortlist] = {}
+        subjects = []
+        for index, view in enumerate(views):
+            cast = Cast.of(people[index], view.size)
+            to_keep = subject_maps[index] * self.keeps_subjects
+            subjects.append(subjects_in_mask(subject_maps[index], view.size))
+            for target in targets:
+                offered[index, target] = shortlist(cast, to_keep, view.size, target, subjects[-1])
+
+        # Most windows are close ones, which seldom win, so the wide ones are scored first.
+        choose = partial(self._choose, views, basic, people)
+        crops, heatmaps = choose({case: one.wide() for case, one in offered.items()})
+        if closer := {case: one for case, one in offered.items() if one.goes_closer(crops[case])}:
+            crops |= choose(closer)[0]
+
         decisions = []
-        for index, lists in enumerate(shortlists):
-            parts = np.split(
-                verdicts[index], np.cumsum([len(one.windows) for one in lists], dtype=int)
-            )
-            crops = tuple(
-                one.best(part[:, RATING], part @ self._mix)
-                for one, part in zip(lists, parts, strict=False)
-            )
-            photo = views[index], basic[index : index + 1], people[index]
+        for index, view in enumerate(views):
+            photo = view, basic[index : index + 1], people[index]
             score, merit = (partial(self._mixed, mix, *photo) for mix in ((1, 0), self._mix))
             decisions.append(
                 Decision(
-                    crops=crops,
+                    crops=tuple(crops[index, target] for target in targets),
                     people=tuple(one for one in people[index] if one.confidence >= SURE),
                     subjects=subjects[index],
                     saliency=subject_maps[index],
                     heatmap=heatmaps[index] if self.has_heatmap else None,
                     runners_up=tuple(
-                        one.runners_up(crop, score, merit)
-                        for one, crop in zip(lists, crops, strict=True)
+                        offered[index, target].runners_up(crops[index, target], score, merit)
+                        for target in targets
                     ),
                 )
             )
         return decisions
+
+    def _choose(
+        self,
+        views: list[View],
+        basic: Floats,
+        people: Sequence[Sequence[Person]],
+        offered: dict[Case, Shortlist],
+    ) -> tuple[dict[Case, Crop], Floats]:
+        """The best of each shortlist, and the heatmaps, from one run of the scorer."""
+        boxes: list[Floats] = [NO_BOXES] * len(views)
+        places = {}
+        for (index, target), one in offered.items():
+            start = len(boxes[index])
+            boxes[index] = np.vstack([boxes[index], one.windows])
+            places[index, target] = index, slice(start, len(boxes[index]))
+        verdicts, heatmaps = self._score(views, basic, people, boxes)
+        scores, merits = verdicts[..., RATING], verdicts @ self._mix
+        crops = {case: offered[case].best(scores[at], merits[at]) for case, at in places.items()}
+        return crops, heatmaps
 
     def _mixed(
         self,

@@ -3,10 +3,11 @@
 import numpy as np
 
 from wellframed.boxes import Floats, Size, area, frame, mass_share, share_inside
-from wellframed.candidates.heads import WHOLE, Cast
+from wellframed.candidates.heads import WHOLE, Cast, risk_of_loss
 
 SLICED_HEAD = 4.0
 LOST_HEAD = 0.3
+RISK = 5.0
 NOTICEABLE_HEAD = 0.1  # of the window's side: slicing a smaller head matters less
 
 AT_THE_NECK, AT_THE_ANKLES, FACING_THE_EDGE = 0.3, 0.2, 0.2
@@ -30,6 +31,11 @@ def bystander_costs(windows: Floats, cast: Cast, others: np.ndarray) -> Floats:
     weights = noticeable**2 * np.where(cast.prominent, 1, cast.confidence**2)[others]
     costs: Floats = (weights * (SLICED_HEAD * sliced + LOST_HEAD * lost)).sum(1)
     return costs
+
+
+def risk_costs(windows: Floats, cast: Cast, size: Size) -> Floats:
+    """For losing, or coming near to, a head that may be a prominent one."""
+    return RISK * risk_of_loss(windows, cast.heads, cast.chance, size)
 
 
 def figure_costs(windows: Floats, cast: Cast, size: Size) -> Floats:

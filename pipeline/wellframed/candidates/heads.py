@@ -11,13 +11,16 @@ from wellframed.records import SURE, Flag, Person
 # A person is prominent whose box is this share of the photo, and of the largest person's box.
 PROMINENT_OF_PHOTO = 0.04
 PROMINENT_OF_LARGEST = 0.4
-# Detections err, so those who come this near to the rule are kept too, if they fit.
-NEARLY_PROMINENT = 0.55
-LIKELY = 0.3
+# Detections err, so each head has only a chance of being such a person's. Its log odds were set
+# on COCO's training and validation photos: a constant, then weights for the logs of the confidence,
+# of the box against the first share above, and of the box against the largest.
+LOG_ODDS = np.array([1.7, 2.5, 1.2, 2.0])
+MOST_CHANCE = 0.97
+LIKELY = 0.2  # a head of this chance is held if it fits; others only add to a window's cost
+EDGE_SLACK, EDGE_ERROR = 0.1, 0.08  # in head sides: what an edge may cut, and how sure its place is
 
 WHOLE = 0.97  # of a head's area
-TRIMMED = 0.8  # rather than lose a head, the outer ones are trimmed, as far as this share
-TRIM_COST = 0.3  # of a head
+TRIMMED = 0.85  # rather than lose a head, the outer ones are trimmed, as far as this share
 ROOM = np.array([-0.25, -0.35, 0.25, 0.45])  # left, above, right, below; in the head's own sides
 EYE_LINE = 0.48  # down the head's box
 EYES_IN_WINDOW = 0.42  # down a window that is smaller than the head
@@ -33,7 +36,7 @@ class Cast:
     confidence: Floats  # [P]
     facing: Floats  # [P]
     prominent: np.ndarray  # [P] of bool
-    priority: Floats  # [P]: the worth of keeping each head; 0 leaves it to the scorer
+    chance: Floats  # [P]: that losing this head would matter
 
     @classmethod
     def of(cls, people: Sequence[Person], size: Size) -> "Cast":
@@ -46,18 +49,16 @@ class Cast:
         largest = areas.max(initial=0, where=sure)
         bar = max(PROMINENT_OF_PHOTO * size[0] * size[1], PROMINENT_OF_LARGEST * largest)
         prominent = sure & (areas >= bar)
-        nearly = (confidence >= LIKELY) & (areas >= NEARLY_PROMINENT * bar)
-        # The count of prominent faces decides; doubtful ones, then rank, only break its ties.
-        priority = np.where(prominent, 1, 0.1 * nearly * confidence * np.minimum(areas / bar, 1))
-        priority *= [person.regard for person in people]
-        priority *= 1 + 0.01 / np.arange(1, len(people) + 1)
-        if prominent.any():
-            prominent[0], priority[0] = True, 2 * len(people)
-        return cls(heads, bodies, confidence, facing, prominent, priority)
+        prominent[:1] = prominent.any()
+        of_photo = np.minimum(areas / (PROMINENT_OF_PHOTO * size[0] * size[1]), np.e)
+        evidence = np.log([confidence, of_photo, np.minimum(areas / max(largest, 1), 1)])
+        chance = np.minimum(_logistic(LOG_ODDS[0] + LOG_ODDS[1:] @ evidence), MOST_CHANCE)
+        chance *= [person.regard for person in people]
+        return cls(heads, bodies, confidence, facing, prominent, chance)
 
     def only(self, chosen: np.ndarray) -> "Cast":
         """With these people ([P] of bool) prominent, and everyone else a bystander."""
-        return replace(self, prominent=chosen, priority=chosen * np.maximum(self.priority, 1))
+        return replace(self, prominent=chosen, chance=chosen * MOST_CHANCE)
 
 
 @dataclass(frozen=True)
@@ -71,16 +72,16 @@ class Hold:
 
 
 def heads_to_hold(cast: Cast, size: Size, aspect: float, keep: Floats = NO_BOXES) -> Hold:
-    """The main head, and as many other prominent ones as the widest window can hold with it.
+    """The main head, and the others in the widest window that is least likely to lose any.
 
     A region to `keep` ([0 or 1, 4]) goes before them all.
     """
-    wanted = np.flatnonzero(cast.priority)
-    if not len(wanted):
+    wanted = cast.prominent | (cast.chance >= LIKELY)
+    if not wanted.any():
         return _holding(np.zeros(len(cast.heads), bool), cast.heads, keep, size)
     sides = np.array(widest_window(size, aspect))
     heads, flags = cast.heads.copy(), []
-    lead = int(cast.priority.argmax())
+    lead = 0 if cast.prominent[0] else int(cast.chance.argmax())
     if (heads[lead, 2:] - heads[lead, :2] > sides).any():
         heads[lead] = _around_eyes(heads[lead], sides)
         flags += [Flag.HEAD_TOO_LARGE] if cast.prominent[lead] else []
@@ -90,14 +91,28 @@ def heads_to_hold(cast: Cast, size: Size, aspect: float, keep: Floats = NO_BOXES
     corners = np.clip(midway.reshape(-1, 2), 0, size - sides)
     for region in keep:
         corners = np.clip(corners, region[2:] - sides, region[:2])
-    inside = share_inside(np.hstack([corners, corners + sides]), heads)
-    whole, held = inside >= WHOLE, inside >= np.where(cast.prominent, TRIMMED, WHOLE)
-    worth = np.minimum(cast.priority, 1)
-    best = (held @ cast.priority - TRIM_COST * (held & ~whole) @ worth).argmax()
-    kept = held[best] & (cast.priority > 0)
-    if (cast.prominent & ~whole[best]).any():
+    windows = np.hstack([corners, corners + sides])
+    inside = share_inside(windows, heads)
+    risk = risk_of_loss(windows, heads, cast.chance, size)
+    best = np.lexsort([risk, inside[:, lead] < TRIMMED])[0]
+    kept = (inside[best] >= TRIMMED) & wanted
+    if (cast.prominent & (inside[best] < WHOLE)).any():
         flags.append(Flag.HEAD_LEFT_OUT)
     return replace(_holding(kept, heads, keep, size), flags=tuple(flags))
+
+
+def risk_of_loss(windows: Floats, heads: Floats, chance: Floats, size: Size) -> Floats:
+    """Minus the log of the chance that a window loses no head that matters."""
+    inward = np.array([1, 1, -1, -1])
+    margins = inward * (heads - windows[:, None]) / np.tile(heads[:, 2:] - heads[:, :2], 2)
+    cuts = inward * (windows - (0, 0, *size)) >= 1  # the photo's own edge loses nothing
+    least = np.where(cuts[:, None], margins, np.inf).min(2)
+    risk: Floats = -np.log1p(-chance * _logistic(-(least + EDGE_SLACK) / EDGE_ERROR)).sum(1)
+    return risk
+
+
+def _logistic(log_odds: Floats) -> Floats:
+    return (1 + np.tanh(log_odds / 2)) / 2
 
 
 def _holding(kept: np.ndarray, heads: Floats, keep: Floats, size: Size) -> Hold:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wellframed.boxes import Floats, Size, iou, widest_window
-from wellframed.candidates.costs import bystander_costs, figure_costs, subject_costs
+from wellframed.candidates.costs import bystander_costs, figure_costs, risk_costs, subject_costs
 from wellframed.candidates.framing import cast_for, focus_for, own_aspect, padded_window
 from wellframed.candidates.heads import NO_BOXES, Cast, Hold, heads_to_hold
 from wellframed.candidates.windows import (
@@ -97,7 +97,7 @@ def shortlist(
     focus = focus_for(target, cast, hold, subjects)
     if focus is None:
         windows = _open_windows(cast, hold, keep, avoid, size, target)
-        costs = figure_costs(windows, cast, size)
+        costs = figure_costs(windows, cast, size) + risk_costs(windows, cast, size)
     else:
         aspect = target.aspect or own_aspect(focus, size, target.size)
         least = smallest_zoom(size, aspect, target.size)

@@ -81,10 +81,10 @@ def _vote(people_map: Floats, rows: np.ndarray, columns: np.ndarray) -> Floats:
 
 
 def importance(body: Box, head: Box, confidence: float, size: Size) -> float:
-    """Apparent size (of head and body alike) times confidence, halved at the photo's side."""
+    """Area, mostly the body's, times confidence; halved at the photo's side."""
     shares = np.array([body, head]) / frame(size)
     off_centre = abs(shares[1, 0] + shares[1, 2] - 1)
-    return float(area(shares).prod() ** 0.25 * confidence * (1 - off_centre**2 / 2))
+    return float((area(shares) ** (0.75, 0.25)).prod() * confidence * (1 - off_centre**2 / 2))
 
 
 def with_heads(bodies: Sequence[Body], own: Sequence[Person]) -> list[Person]:

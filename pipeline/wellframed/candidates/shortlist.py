@@ -20,7 +20,7 @@ from wellframed.candidates.windows import (
 )
 from wellframed.records import Crop, Flag, Framing, Subject, Target
 
-OUT_OF_REACH = 1.0  # no score makes up for costing this much more than the cheapest window
+OUT_OF_REACH = 0.6  # no score makes up for costing this much more than the cheapest window
 MOST_AVOIDED = 3
 OFF_CENTRE = 8.0  # for a close framing that is a whole side away from its focus
 WIDE, NEARLY_CLOSE = 0.75, 0.85  # zooms

@@ -10,7 +10,7 @@ from wellframed.candidates.heads import Hold
 from wellframed.records import Flag, Target
 
 ZOOMS = (1.0, 0.9, 0.8, 0.7, 0.6)  # shares of the widest window's side
-STEP = 1 / 6  # between neighbouring windows, in their own side
+STEP = 1 / 5  # between neighbouring windows, in their own side
 MOST_STEPS = 8  # along one axis; the widest window, which has only one, gets FINER times more
 FINER = 4
 FREE_ASPECTS = (2 / 3, 3 / 4, 1.0, 4 / 3, 3 / 2, 16 / 9)

@@ -11,7 +11,7 @@ SIZE = (96, 64)
 
 def _save_noise(path, random):
     path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(random.integers(0, 255, (8, 12, 3), np.uint8)).resize(SIZE).save(path)
+    Image.fromarray(random.integers(0, 255, (16, 24, 3), np.uint8)).resize(SIZE).save(path)
 
 
 def keypoints(**points):

@@ -82,7 +82,7 @@ def heads_to_hold(cast: Cast, size: Size, aspect: float, keep: Floats = NO_BOXES
     sides = np.array(widest_window(size, aspect))
     heads, flags = cast.heads.copy(), []
     lead = 0 if cast.prominent[0] else int(cast.chance.argmax())
-    if (heads[lead, 2:] - heads[lead, :2] > sides).any():
+    if (heads[lead, 2:] - heads[lead, :2] > sides + 1e-6).any():
         heads[lead] = _around_eyes(heads[lead], sides)
         flags += [Flag.HEAD_TOO_LARGE] if cast.prominent[lead] else []
 

@@ -19,7 +19,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "mirror": False,  # a house style may tell left from right
         "epochs": 20,
         "batch_size": 4,
-        "learning_rate": 5e-4,
+        "learning_rate": 1.5e-3,
         "weight_decay": 0.01,
         "losses": {"preference": 1.0},
     },

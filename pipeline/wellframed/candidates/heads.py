@@ -112,7 +112,8 @@ def risk_of_loss(windows: Floats, heads: Floats, chance: Floats, size: Size) -> 
 
 
 def _logistic(log_odds: Floats) -> Floats:
-    return (1 + np.tanh(log_odds / 2)) / 2
+    chance: Floats = (1 + np.tanh(log_odds / 2)) / 2  # unlike exp, tanh cannot overflow
+    return chance
 
 
 def _holding(kept: np.ndarray, heads: Floats, keep: Floats, size: Size) -> Hold:

@@ -97,7 +97,7 @@ def shortlist(
     focus = focus_for(target, cast, hold, subjects)
     if focus is None:
         windows = _open_windows(cast, hold, keep, avoid, size, target)
-        costs = figure_costs(windows, cast, size) + risk_costs(windows, cast, size)
+        costs: Floats = figure_costs(windows, cast, size) + risk_costs(windows, cast, size)
     else:
         aspect = target.aspect or own_aspect(focus, size, target.size)
         least = smallest_zoom(size, aspect, target.size)

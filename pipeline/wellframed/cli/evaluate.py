@@ -57,7 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps({name: asdict(figure) for name, figure in figures.items()}, indent=2))
     else:
-        print(f"{spec.identity} on {len(examples)} {arguments.split} photos\n\n{as_table(figures)}")
+        print(f"{spec.identity} on {len(examples)} photos (split: {arguments.split})\n")
+        print(as_table(figures))
     if arguments.heatmaps:
         if not judge.strips:
             raise WellframedError(

@@ -76,7 +76,9 @@ def _check_labels(examples: list[Example], recipe: Recipe) -> None:
         needs["subject masks (ECSSD), to tune the trunk"] = any(one.subject_mask for one in taught)
     for kind, present in needs.items():
         if not present:
-            raise WellframedError(f"training needs photos labelled with {kind}, and found none")
+            raise WellframedError(
+                f"training needs photos labelled with {kind}, and its share of the data has none"
+            )
     if not any(example.split == "validation" and example.judges_crops for example in examples):
         raise WellframedError(
             "no validation photo has a best crop or two different scores: "

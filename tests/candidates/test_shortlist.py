@@ -78,6 +78,14 @@ def test_a_subject_is_kept_whole():
     assert share_inside(np.array([box], float), np.array([[2200.0, 300, 2800, 800]])) > 0.95
 
 
+def test_close_windows_are_scored_only_if_the_closest_wide_one_wins():
+    found = offered([])
+    sides = found.wide().windows[:, 2] - found.wide().windows[:, 0]
+    assert set(sides.round()) == {1000, 900, 800}
+    assert found.goes_closer(found.wide().best(-sides))
+    assert not found.goes_closer(found.wide().best(-abs(sides - 900)))
+
+
 def test_a_head_too_large_for_a_banner_keeps_its_eyes():
     close_up = Person(Box(0, 100, 900, 1500), Box(100, 100, 800, 1000), 0.9)
     found = offered([close_up], (900, 1500), Target(3.0))

@@ -124,3 +124,15 @@ RGB_PROFILES = {
 }
 LINEAR_GREY_PROFILE = _profile(b"mntr", b"GRAY", b"XYZ ", {b"kTRC": _curve(_SHARES)})
 CMYK_PROFILE = _cmyk_profile()
+
+
+def lossless_jpeg(width, height):
+    """Mid-grey RGB: every sample equals its prediction, so each takes the one-bit code for 0."""
+
+    def segment(marker, body):
+        return bytes([0xFF, marker]) + (len(body) + 2).to_bytes(2) + body
+
+    frame = segment(0xC3, struct.pack(">BHHB", 8, height, width, 3) + b"R\x11\0G\x11\0B\x11\0")
+    table = segment(0xC4, b"\0\1" + bytes(16))
+    scan = segment(0xDA, b"\3R\0G\0B\0\1\0\0") + bytes(-(-width * height * 3 // 8))
+    return b"\xff\xd8" + frame + table + scan + b"\xff\xd9"

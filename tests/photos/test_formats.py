@@ -13,6 +13,7 @@ from photos.files import (
     corners,
     distance,
     encode,
+    lossless_jpeg,
     png_chunk,
     png_of,
     quadrants,
@@ -180,6 +181,12 @@ def test_a_progressive_jpeg_cut_between_scans_is_refused():
     second_scan = data.index(b"\xff\xda", data.index(b"\xff\xda") + 2)
     with pytest.raises(PhotoError, match="pixels are missing"):
         whole(data[:second_scan])
+
+
+@pytest.mark.parametrize("start", [b"", b"\xff\xfe\0\4\xff\xc0", b"\xff\xfe\0\2\0\0"])
+def test_a_large_lossless_jpeg_is_not_decoded_at_reduced_scale(start):
+    data = b"\xff\xd8" + start + lossless_jpeg(2001, 1931)[2:]
+    assert distance(Photo(data).view((300, 300)).pixels, 128) == 0
 
 
 def test_a_large_jpeg_that_warns_is_reduced_like_a_clean_one():

@@ -3,4 +3,15 @@
 from wellframed.photos.decode import Photo, PhotoSource, check_bytes
 from wellframed.photos.render import CONTENT_TYPES, EXTENSIONS, render
 
-__all__ = ["CONTENT_TYPES", "EXTENSIONS", "Photo", "PhotoSource", "check_bytes", "render"]
+# Raise this when files that were refused may now decode. The next run then tries them again.
+DECODER_REVISION = 2
+
+__all__ = [
+    "CONTENT_TYPES",
+    "DECODER_REVISION",
+    "EXTENSIONS",
+    "Photo",
+    "PhotoSource",
+    "check_bytes",
+    "render",
+]

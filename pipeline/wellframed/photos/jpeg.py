@@ -9,10 +9,12 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from wellframed.boxes import Pixels
 from wellframed.errors import PhotoError
+from wellframed.photos.resample import halve
 
 _MISSING_PIXELS = "truncated or damaged JPEG: some of its pixels are missing"
 _SCAN, _END = b"\xff\xda", b"\xff\xd9"
 _MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")  # any that ends a scan
+_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}  # the start-of-frame markers
 # libjpeg's warnings that it made pixels up. The rest are about stray bytes and odd headers.
 _LOSS_WARNINGS = ("premature end of data", "bad Huffman code", "bad arithmetic", "instead of RST")
 # Bytes that read as image data wherever a scan stops short, even just before a restart marker.
@@ -23,12 +25,26 @@ _PADDING = 256  # this many zeros at the end of a file are an unfinished downloa
 def decode_jpeg(data: bytes, header: JpegImageFile, reduction: int) -> Pixels:
     """Grey, RGB or CMYK pixels at 1/`reduction` (1, 2, 4 or 8) of the stored size."""
     width, height = header.size
+    if reduction > 1 and _is_lossless(data):
+        # libjpeg cannot scale these, and would write the full size into the smaller buffer.
+        return halve(decode_jpeg(data, header, reduction // 2))
     try:
         pixels = _decode_strictly(data, header, reduction)
     except ValueError:
         pixels = _decode_leniently(data, header, reduction)
     # A last row or column that the photo fills in part is mixed with the encoder's padding.
     return pixels[: height // reduction, : width // reduction]
+
+
+def _is_lossless(data: bytes) -> bool:
+    """Whether the first frame marker, found as libjpeg finds it, is a lossless one."""
+    position = 2
+    while marker := _MARKER.search(data, position):
+        if marker[0][1] in _FRAMES:
+            return marker[0][1] % 4 == 3
+        length = int.from_bytes(data[marker.end() : marker.end() + 2])
+        position = marker.end() + (0 if marker[0] == b"\xff\x01" else length)
+    return False
 
 
 def _decode_strictly(data: bytes, header: JpegImageFile, reduction: int) -> Pixels:

@@ -98,7 +98,7 @@ def actor(paths: list[Path], options: argparse.Namespace) -> None:
     boxes = np.tile(np.float32([0.1, 0.1, 0.9, 0.9]), (count, WINDOWS, 1))
     person, aspect = boxes[:, 0], np.ones(count, np.float32)
     alone = rate(
-        lambda: runner.score(runner.look(pixels)[0], person, aspect, boxes), count, options
+        lambda: runner.score(runner.infer(pixels)[0], person, aspect, boxes), count, options
     )
     print(f"Its network alone, with transfers and {WINDOWS} windows a photo: {alone:,.0f} photos/s")
 

@@ -36,7 +36,7 @@ from wellframed.catalog.publish import Draft
 from wellframed.catalog.recipe import Choices, resolve
 from wellframed.catalog.rows import latest
 from wellframed.manifest import SCHEMA
-from wellframed.manifest.record import new_id
+from wellframed.manifest.snapshot import new_id
 from wellframed.settings import CropSettings
 from wellframed.sources import open_source
 from wellframed.stages.job import Job

@@ -17,10 +17,10 @@ from smartcrop import SmartCrop
 from tqdm import tqdm
 
 from wellframed.boxes import Box, frame, to_box, widest_window
-from wellframed.candidates.heads import NO_BOXES, Cast, heads_to_hold
-from wellframed.candidates.windows import Focus, aspects_for, snap, windows_around
 from wellframed.evaluation.measure import measure_photo
 from wellframed.evaluation.report import as_table, summarise
+from wellframed.framing.heads import NO_BOXES, Detections, heads_to_hold
+from wellframed.framing.windows import Focus, aspects_for, snap, windows_around
 from wellframed.labels import read_examples
 from wellframed.models.lookup import find_model
 from wellframed.records import Crop, Decision, Target
@@ -62,7 +62,7 @@ class Remembering:
 
 def widest_on_heads(model, view, aspect):
     """The widest window that holds the model's heads with room, as central as that allows."""
-    hold = heads_to_hold(Cast.of(model.people_in(view), view.size), view.size, aspect)
+    hold = heads_to_hold(Detections.of(model.people_in(view), view.size), view.size, aspect)
     [window] = windows_around(Focus(frame(view.size) / 2), hold, NO_BOXES, view.size, aspect, 1)
     return snap(window, view.size, Target(aspect))
 

@@ -7,7 +7,7 @@ from unittest.mock import MagicMock, patch
 
 import pytest
 
-from wellframed.cluster import ray_session
+from wellframed.executors.cluster import ray_session
 
 LOOPBACK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
 
@@ -41,4 +41,4 @@ def test_cluster_gets_the_package_and_keeps_its_network_and_roles(ray):
     with ray_session(3):
         assert not {LOOPBACK, "AWS_EC2_METADATA_DISABLED"} & set(os.environ)
     [package] = ray.init.call_args.kwargs["runtime_env"]["py_modules"]
-    assert Path(package, "cluster.py").exists() and "num_cpus" not in ray.init.call_args.kwargs
+    assert Path(package, "cropper.py").exists() and "num_cpus" not in ray.init.call_args.kwargs

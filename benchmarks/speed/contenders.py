@@ -215,7 +215,7 @@ def bare_loop(contest: Contest) -> Iterator[Crop]:
 
 def job_for(source: Path, dest: Store, named: CropSettings) -> Any:
     from wellframed.catalog.recipe import Choices, resolve
-    from wellframed.manifest.record import new_id
+    from wellframed.manifest.snapshot import new_id
     from wellframed.sources import open_source
     from wellframed.stages.job import Job
 

@@ -16,6 +16,7 @@ class Flag(StrEnum):
     HEAD_TOO_LARGE = "head_too_large"  # the main head is larger than the window; its eyes are kept
     LOW_RESOLUTION = "low_resolution"  # the source is too small, so the thumbnail is enlarged
     PADDED = "padded"  # the box has another ratio than the target, so the thumbnail has bars
+    POSSIBLY_TRUNCATED = "possibly_truncated"  # it ends in zeros: a black floor, or a cut download
 
 
 class Framing(StrEnum):

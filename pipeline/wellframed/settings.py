@@ -123,7 +123,7 @@ class S3Access(Settings):
     timeout_seconds: float = Field(default=20, gt=0, le=3600)
     """How long one request may stay silent."""
     retry_seconds: float = Field(default=60, ge=0, le=3600)
-    """How long a passing fault is retried."""
+    """How long a transient fault is retried."""
 
     @field_validator("endpoint")
     @classmethod
@@ -190,6 +190,10 @@ class CropSettings(Settings):
     """How to reach DEST."""
     columns: ListColumns = ListColumns()
     """Where SOURCE is a list, its columns."""
+    include: tuple[str, ...] = ()
+    """Glob patterns of keys. If there are any, only the photos that match one are cropped."""
+    exclude: tuple[str, ...] = ()
+    """Glob patterns of keys that are never cropped."""
 
     @model_validator(mode="after")
     def _names_suit_folders(self) -> "CropSettings":

@@ -8,7 +8,7 @@ import pytest
 from support.catalogue import SIZES, jpeg
 from wellframed import WellframedError
 from wellframed.catalog.rollback import roll_back
-from wellframed.manifest.record import read_current, read_history
+from wellframed.manifest.snapshot import read_current, read_history
 from wellframed.sources.stored import FolderSource
 from wellframed.storage import Unavailable
 
@@ -27,7 +27,7 @@ def wait(monkeypatch):
     def wait(days):
         Calendar.ahead += timedelta(days=days)
 
-    for module in ("catalog.cleanup", "manifest.record"):
+    for module in ("catalog.cleanup", "manifest.snapshot"):
         monkeypatch.setattr(f"wellframed.{module}.datetime", Calendar)
     return wait
 

@@ -14,7 +14,7 @@ from support.processes import descendants
 from wellframed import Cropper
 from wellframed.boxes import iou
 from wellframed.catalog.run import on_ray
-from wellframed.cluster import ray_session
+from wellframed.executors.cluster import ray_session
 from wellframed.storage import StorageError
 
 BOX = ("x1", "y1", "x2", "y2")

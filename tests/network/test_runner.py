@@ -38,7 +38,7 @@ def test_half_precision_gives_nearly_the_same_scores_and_crops(network):
 
 def test_the_basic_map_stays_a_tensor_and_many_boxes_go_in_parts(network, monkeypatch):
     running = TorchRunner(network, "cpu")
-    basic, *_ = running.look(np.stack([view.pixels for view in views()]))
+    basic, *_ = running.infer(np.stack([view.pixels for view in views()]))
     assert isinstance(basic, torch.Tensor)
     boxes = np.random.default_rng(0).random((2, 7, 4), np.float32) * 0.4 + np.float32(
         [0, 0, 0.6, 0.6]

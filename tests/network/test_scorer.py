@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from wellframed.models.architecture import ScorerSettings
+from wellframed.network.architecture import ScorerSettings
 from wellframed.network.content import SIMILARITY_SHARPNESS, ContentEncoder, GraphConvolution
 from wellframed.network.partition import PartitionAware, partition_masks
 from wellframed.network.pooling import cover

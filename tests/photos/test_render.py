@@ -11,7 +11,7 @@ from PIL.ExifTags import Base as Tag
 
 from photos.files import RGB_PROFILES, distance, encode, exif_of, texture, thumbnail
 from wellframed.boxes import Box, widest_window
-from wellframed.candidates.windows import snap
+from wellframed.framing.windows import snap
 from wellframed.photos import CONTENT_TYPES, EXTENSIONS, Photo, decode, render
 from wellframed.records import Target
 from wellframed.settings import Rendition

@@ -11,7 +11,7 @@ from support import centre_model
 from support.centre_model import CentreSpec
 from wellframed.errors import PhotoError, WellframedError
 from wellframed.settings import Limits
-from wellframed.stages.isolation import Isolated, PassingError
+from wellframed.stages.isolation import Isolated, TransientError
 
 
 @pytest.fixture
@@ -43,9 +43,9 @@ def test_one_death_is_forgiven(isolated, tmp_path):
 
 def test_shutdown_and_our_own_faults_are_not_the_photos(isolated):
     child = isolated(os.getpid)
-    with pytest.raises(PassingError, match="told to stop"):
+    with pytest.raises(TransientError, match="told to stop"):
         child.call(os.kill, signal.SIGTERM)
-    with pytest.raises(PassingError, match="TypeError"):
+    with pytest.raises(TransientError, match="TypeError"):
         child.call(len)
 
 
@@ -65,5 +65,5 @@ def test_a_hang_is_ended_and_a_closed_worker_stays_closed(isolated):
     with pytest.raises(PhotoError, match=r"took over 0\.1 s"):
         child.call(time.sleep)
     child.close()
-    with pytest.raises(PassingError, match="told to stop"):
+    with pytest.raises(TransientError, match="told to stop"):
         child.call(str)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wellframed.boxes import Box, widest_window
-from wellframed.candidates.windows import snap
+from wellframed.framing.windows import snap
 from wellframed.records import Crop, Decision, Person, Subject
 
 ABORTS, HANGS, IS_KILLED, IS_GREEDY = 201, 202, 203, 204  # the widths

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from wellframed.network.finder import Found
+from wellframed.network.detection import DetectionOutput
 from wellframed.training.crop_targets import NO_GROUP
 from wellframed.training.losses import (
     face_loss,
@@ -53,7 +53,7 @@ def test_faces_count_only_where_a_head_is_seen_and_labelled():
 
     def loss(head, face, facing):
         maps = [torch.tensor([[one]], dtype=torch.float32) for one in (head, face, facing)]
-        return face_loss(Found(maps[0], None, None, None, *maps[1:], None), people).item()
+        return face_loss(DetectionOutput(maps[0], None, None, None, *maps[1:], None), people).item()
 
     seen = [30, -30, 30]
     assert loss(seen, [30, -30, -30], [-1, 1, 1]) == pytest.approx(0)

@@ -20,19 +20,18 @@ from wellframed.catalog.journal import journal_paths, journals_from
 from wellframed.catalog.lease import Lease, OtherRun
 from wellframed.catalog.rows import columns, files_of, without
 from wellframed.catalog.spans import PartReader, find_parts, list_paths, spans_over
+from wellframed.layout import MANIFESTS, OUTPUT_FOLDERS
 from wellframed.manifest.parquet import read_parquet, write_parquet
-from wellframed.manifest.record import (
+from wellframed.manifest.schema import FILE_COLUMNS
+from wellframed.manifest.snapshot import (
     ID_PATTERN,
-    MANIFESTS,
     Part,
-    Record,
+    Snapshot,
     new_id,
     read_current,
     read_history,
     time_of,
 )
-from wellframed.manifest.schema import FILE_COLUMNS
-from wellframed.sources.names import OUTPUT_FOLDERS
 from wellframed.stages.batches import CLAIMS, FILES_SCHEMA
 from wellframed.storage import Store
 
@@ -55,7 +54,7 @@ def ledger_paths(dest: Store) -> list[str]:
     return list_paths(dest, RETIRED, f"{ID_PATTERN}/{_RANDOM_NAME}")
 
 
-def clean_up(dest: Store, current: Record, keep_days: float, lease: Lease) -> int:
+def clean_up(dest: Store, current: Snapshot, keep_days: float, lease: Lease) -> int:
     """Returns how many thumbnails and maps it deleted. Killed midway, it can be run again."""
     lease.confirm()
     if read_current(dest)[0] != current:
@@ -80,7 +79,7 @@ def _time_in(path: str) -> datetime:
     return time_of(re.findall(ID_PATTERN, path)[-1])
 
 
-def _retire_leftovers(dest: Store, current: Record, keep_days: float) -> list[Part]:
+def _retire_leftovers(dest: Store, current: Snapshot, keep_days: float) -> list[Part]:
     """Killed runs and dead workers leave files that no manifest may name.
 
     Returns the parts of the journals that stay.
@@ -105,7 +104,9 @@ def _retire_leftovers(dest: Store, current: Record, keep_days: float) -> list[Pa
     return unfinished
 
 
-def _resumable(dest: Store, current: Record, paths: Sequence[str], keep_days: float) -> list[Part]:
+def _resumable(
+    dest: Store, current: Snapshot, paths: Sequence[str], keep_days: float
+) -> list[Part]:
     """One journal's parts; none if no run can take it up, or if it holds a deleted photo."""
     age = datetime.now(UTC) - _time_in(paths[-1])
     if not paths[0].startswith(journals_from(current)) or age > timedelta(days=keep_days):
@@ -118,7 +119,7 @@ def _resumable(dest: Store, current: Record, paths: Sequence[str], keep_days: fl
     return parts
 
 
-def _delete_manifests(dest: Store, current: Record, cutoff: datetime) -> None:
+def _delete_manifests(dest: Store, current: Snapshot, cutoff: datetime) -> None:
     """A manifest's time starts when the next one replaces it."""
     paths = list_paths(dest, MANIFESTS, rf"{ID_PATTERN}/(manifest\.json|part-\d+\.parquet)")
     old = [path for path in paths if _time_in(path) < cutoff and current.id not in path]

@@ -5,10 +5,9 @@ from wellframed.catalog.plan import Plan
 from wellframed.catalog.recipe import Choices
 from wellframed.catalog.spans import list_paths
 from wellframed.errors import WellframedError
-from wellframed.manifest.record import (
+from wellframed.layout import MANIFESTS, POINTER
+from wellframed.manifest.snapshot import (
     ID_PATTERN,
-    MANIFESTS,
-    POINTER,
     read_current,
 )
 from wellframed.overrides.stored import OVERRIDES

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from wellframed.catalog.recipe import look_of
 from wellframed.catalog.spans import SPAN_ROWS, describe, find_parts, list_paths
 from wellframed.manifest.parquet import write_parquet
-from wellframed.manifest.record import ID_PATTERN, Recipe, Record, new_id
 from wellframed.manifest.schema import SCHEMA
+from wellframed.manifest.snapshot import ID_PATTERN, RunSettings, Snapshot, new_id
 from wellframed.stages.job import digest
 from wellframed.storage import Store
 
@@ -24,7 +24,7 @@ def journal_paths(dest: Store) -> list[str]:
     return list_paths(dest, JOURNALS, f"({_FIRST_RUN}|{ID_PATTERN})/{_BELOW_BASE}")
 
 
-def journals_from(base: Record | None) -> str:
+def journals_from(base: Snapshot | None) -> str:
     """The folder of the runs that began from this manifest."""
     return f"{JOURNALS}/{base.id if base else _FIRST_RUN}/"
 
@@ -35,7 +35,7 @@ class Journal:
     So a run with a wrong option, stopped in time, leaves no trace in the next manifest.
     """
 
-    def __init__(self, dest: Store, base: Record | None, recipe: Recipe) -> None:
+    def __init__(self, dest: Store, base: Snapshot | None, recipe: RunSettings) -> None:
         name = digest(recipe.source, look_of(recipe), recipe.generation)
         self._dest, self._folder = dest, f"{journals_from(base)}{name}/"
         paths = journal_paths(dest)

@@ -10,9 +10,9 @@ from types import TracebackType
 from pydantic import BaseModel, ValidationError
 
 from wellframed.errors import WellframedError
+from wellframed.layout import LEASE
 from wellframed.storage import Conflict, NotFound, StorageError, Store
 
-LEASE = "state/lease.json"
 RENEW_SECONDS = 3.0
 LAPSE_SECONDS = 30.0
 

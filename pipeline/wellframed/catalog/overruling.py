@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from wellframed.catalog.spans import Listing
 from wellframed.errors import PhotoError
-from wellframed.manifest.record import Record
+from wellframed.manifest.snapshot import Snapshot
 from wellframed.overrides.changes import Changes, plan_import
 from wellframed.overrides.seen import Seen, Sightings, seen_in_manifest
 from wellframed.overrides.table import Edits
@@ -19,7 +19,7 @@ _READERS = 8
 
 
 def plan_run_import(
-    edits: Edits, stored: pa.Table, job: Job, before: Record | None, listing: Listing
+    edits: Edits, stored: pa.Table, job: Job, before: Snapshot | None, listing: Listing
 ) -> Changes:
     def read(key: str) -> Seen | str:
         try:

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from wellframed.catalog.rows import among, columns, count_photos, latest, look_up, same, without
 from wellframed.catalog.spans import Listing, PartReader, Span, spans_over
-from wellframed.manifest.record import Part
 from wellframed.manifest.schema import SCHEMA, STALE, SUSPENDED, ErrorKind
+from wellframed.manifest.snapshot import Part
 from wellframed.overrides.stored import Overrides
 from wellframed.stages.job import Job
 

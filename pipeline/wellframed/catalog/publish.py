@@ -7,8 +7,9 @@ from wellframed.catalog.cleanup import TAKEDOWN_DUE, retire
 from wellframed.catalog.lease import Lease, OtherRun
 from wellframed.catalog.rows import count_photos, files_of, without
 from wellframed.catalog.spans import SPAN_ROWS, describe
+from wellframed.layout import MANIFESTS, POINTER
 from wellframed.manifest.parquet import write_parquet
-from wellframed.manifest.record import MANIFESTS, POINTER, Part, Recipe, Record, new_id, record_path
+from wellframed.manifest.snapshot import Part, RunSettings, Snapshot, new_id, snapshot_path
 from wellframed.storage import Conflict, Store
 
 
@@ -35,14 +36,14 @@ class Draft:
 
     def publish(
         self,
-        recipe: Recipe,
-        replaced: Record | None,
+        recipe: RunSettings,
+        replaced: Snapshot | None,
         tag: str | None,
         lease: Lease,
         restores: str | None = None,
-    ) -> Record:
+    ) -> Snapshot:
         self._write_part(even_if_empty=not self._parts)
-        record = Record(
+        record = Snapshot(
             id=self._id,
             previous=replaced.id if replaced else None,
             restores=restores,
@@ -52,7 +53,7 @@ class Draft:
             parts=self._parts,
         )
         data = record.model_dump_json(indent=2).encode()
-        self._dest.write(record_path(self._id), data, durable=True)
+        self._dest.write(snapshot_path(self._id), data, durable=True)
         if self._takes_down:
             self._dest.write(TAKEDOWN_DUE, b"", durable=True)
         lease.confirm()

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wellframed.catalog.undone import hold_settings, is_undone
-from wellframed.cluster import cluster_address
 from wellframed.config import load_settings, merge
 from wellframed.errors import WellframedError
-from wellframed.manifest.record import Recipe
+from wellframed.executors.cluster import cluster_address
+from wellframed.manifest.snapshot import RunSettings
 from wellframed.models.base import ModelSpec
 from wellframed.models.lookup import OWN_PEOPLE, find_model, find_people_source, is_packaged
 from wellframed.settings import CropSettings
@@ -40,17 +40,17 @@ class Choices:
 class Resolved(NamedTuple):
     settings: CropSettings
     spec: ModelSpec
-    recipe: Recipe
+    recipe: RunSettings
     note: str | None
 
 
-def look_of(recipe: Recipe) -> str:
+def look_of(recipe: RunSettings) -> str:
     """A digest of all in a recipe that decides how thumbnails look."""
     stored = recipe.settings
     return digest(stored["renditions"], stored["stable_names"], sorted(recipe.standing_models))
 
 
-def changes(before: Recipe, recipe: Recipe) -> list[str]:
+def changes(before: RunSettings, recipe: RunSettings) -> list[str]:
     """In words, what is new in `recipe` and bears on every photo. An upgrade alone does not."""
     old, new = before.settings, recipe.settings
     old_sizes, sizes = old["renditions"], new["renditions"]
@@ -68,7 +68,9 @@ def changes(before: Recipe, recipe: Recipe) -> list[str]:
     return found
 
 
-def resolve(named: CropSettings, choices: Choices, source: str, before: Recipe | None) -> Resolved:
+def resolve(
+    named: CropSettings, choices: Choices, source: str, before: RunSettings | None
+) -> Resolved:
     if before is not None and before.source != source and not choices.new_source:
         raise WellframedError(
             f"DEST holds the crops of {before.source}, not of {source}: use another DEST, "
@@ -89,7 +91,7 @@ def resolve(named: CropSettings, choices: Choices, source: str, before: Recipe |
     remembered = settings.model_dump(mode="json", exclude=_NOT_REMEMBERED)
     # A list must have the columns that were named, but not those that are only defaults.
     remembered["columns"] = settings.columns.model_dump(exclude_unset=True)
-    recipe = Recipe(
+    recipe = RunSettings(
         source=source,
         settings=remembered,
         model=spec.identity,
@@ -102,7 +104,7 @@ def resolve(named: CropSettings, choices: Choices, source: str, before: Recipe |
 
 
 def _over_remembered(
-    named: CropSettings, dropped: tuple[str, ...], before: Recipe | None
+    named: CropSettings, dropped: tuple[str, ...], before: RunSettings | None
 ) -> CropSettings:
     given = named.model_dump(exclude_unset=True)
     # A submitted job's folder is another each night, so there a relative path stays relative.
@@ -139,7 +141,7 @@ def _find_model(settings: CropSettings, named: Collection[str]) -> ModelSpec:
         raise WellframedError(f"{error}; DEST remembers it, so name it with --{setting}") from error
 
 
-def _is_same_model(settings: CropSettings, spec: ModelSpec, before: Recipe) -> bool:
+def _is_same_model(settings: CropSettings, spec: ModelSpec, before: RunSettings) -> bool:
     """An upgrade changes a packaged model unasked, and that must move no live crop."""
     packaged = is_packaged(settings.model) and settings.model == before.settings["model"]
     same_people = spec.identity.partition("+")[2] == before.model.partition("+")[2]

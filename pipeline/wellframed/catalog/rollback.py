@@ -10,8 +10,8 @@ from wellframed.catalog.rows import among, files_of, latest, look_up, replace, s
 from wellframed.catalog.spans import PartReader, find_parts, spans_over
 from wellframed.catalog.undone import undone_by
 from wellframed.errors import WellframedError
-from wellframed.manifest.record import Record, new_id, read_current, read_history
 from wellframed.manifest.schema import SCHEMA, STALE
+from wellframed.manifest.snapshot import Snapshot, new_id, read_current, read_history
 from wellframed.overrides.stored import pairs
 from wellframed.stages.batches import FILES_SCHEMA
 from wellframed.storage import Store
@@ -19,7 +19,7 @@ from wellframed.storage import Store
 _FOR_EVER_DAYS = 36_500
 
 
-def roll_back(dest: Store, identifier: str) -> Record:
+def roll_back(dest: Store, identifier: str) -> Snapshot:
     """Photos added since keep their rows, those taken down stay down, and overrides hold."""
     _back_to(dest, read_current(dest)[0], identifier)  # before anything is written
     with Lease(dest, new_id()) as lease:
@@ -46,7 +46,7 @@ def roll_back(dest: Store, identifier: str) -> Record:
         return draft.publish(recipe, current, tag, lease, restores=target.id)
 
 
-def _back_to(dest: Store, current: Record | None, identifier: str) -> list[Record]:
+def _back_to(dest: Store, current: Snapshot | None, identifier: str) -> list[Snapshot]:
     """The manifests from the current one back to that one."""
     history = read_history(dest, current)
     for position, record in enumerate(history[1:], 1):

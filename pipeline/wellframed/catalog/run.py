@@ -33,15 +33,15 @@ from wellframed.catalog.rows import among, latest, look_up, replace
 from wellframed.catalog.small_run import is_small, without_ray
 from wellframed.catalog.spans import Listing, PartReader, spans_over
 from wellframed.catalog.summary import Summary
-from wellframed.cluster import cluster_address, ray_session, refuse_passing_folder
 from wellframed.errors import WellframedError
-from wellframed.manifest.record import (
-    Recipe,
-    Record,
+from wellframed.executors.cluster import cluster_address, ray_session, refuse_temporary_folder
+from wellframed.manifest.schema import SCHEMA
+from wellframed.manifest.snapshot import (
+    RunSettings,
+    Snapshot,
     new_id,
     read_current,
 )
-from wellframed.manifest.schema import SCHEMA
 from wellframed.models.given_people import GivenPeople
 from wellframed.overrides.changes import Changes
 from wellframed.overrides.stored import Overrides, read_overrides, update_overrides
@@ -90,7 +90,7 @@ def crop_catalog(
     """`named` overrides what DEST remembers only in the fields that were set."""
     began, run, choices = time.monotonic(), new_id(), choices or Choices()
     dest = open_store(dest_address, named.dest)
-    refuse_passing_folder(dest, "DEST")
+    refuse_temporary_folder(dest, "DEST")
     address = open_source(source_address, named, dest).address
     refuse_swapped(open_store(source_address, named.source))
     edits = None if choices.overrides is None else read_edits(choices.overrides, named.dest)
@@ -138,7 +138,7 @@ def crop_catalog(
 
 def _plan(
     job: Job,
-    before: Record | None,
+    before: Snapshot | None,
     journal: Journal,
     choices: Choices,
     edits: Edits | None,
@@ -208,7 +208,7 @@ def _progress_bar(total: int) -> "tqdm[Never]":
     return tqdm(total=total, unit="photo", leave=False, **({} if sys.stderr.isatty() else seldom))
 
 
-def _differs(counts: PlanCounts, recipe: Recipe, before: Recipe) -> bool:
+def _differs(counts: PlanCounts, recipe: RunSettings, before: RunSettings) -> bool:
     """Whether to publish although no photo got new rows. An upgrade alone is no reason."""
     upgrade = {"model", "standing_models", "settings"}
     return (
@@ -219,7 +219,7 @@ def _differs(counts: PlanCounts, recipe: Recipe, before: Recipe) -> bool:
     )
 
 
-def _draft(plan: Plan, before: Record | None, journal: Journal) -> Draft:
+def _draft(plan: Plan, before: Snapshot | None, journal: Journal) -> Draft:
     """The last manifest with the journal's rows over it, less what has gone."""
     job, draft = plan.job, Draft(plan.job.dest)
     parts = [*(before.parts if before else []), *journal.parts]

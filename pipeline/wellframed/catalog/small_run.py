@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from wellframed.catalog.blocks import BLOCKS_AT_ONCE, useful_workers, waves
 from wellframed.catalog.plan import Plan
-from wellframed.cluster import native_stderr_hidden, ray_is_asked_for
+from wellframed.executors.cluster import native_stderr_hidden, ray_is_asked_for
 from wellframed.stages.batches import Cpu
 
 MOST_PHOTOS = 200

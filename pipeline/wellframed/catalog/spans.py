@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wellframed.manifest.parquet import read_parquet
-from wellframed.manifest.record import Part
+from wellframed.manifest.snapshot import Part
 from wellframed.sources import PHOTO_SCHEMA
 from wellframed.storage import Store
 

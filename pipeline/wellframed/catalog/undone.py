@@ -5,7 +5,7 @@ from typing import Any
 
 from wellframed.config import load_settings
 from wellframed.errors import WellframedError
-from wellframed.manifest.record import Recipe
+from wellframed.manifest.snapshot import RunSettings
 from wellframed.settings import CropSettings
 
 _SIZE = "size "
@@ -14,7 +14,7 @@ _WHOLE_SETTINGS = ("stable_names", "model", "people")
 _IDENTITY = "identity"
 
 
-def undone_by(target: Recipe, skipped: list[Recipe]) -> list[tuple[str, Any]]:
+def undone_by(target: RunSettings, skipped: list[RunSettings]) -> list[tuple[str, Any]]:
     """After going back to `target` over the `skipped` recipes, of which the first is current."""
     restored, parts = _values(target.settings), target.model.split("+")
     undone = [
@@ -35,7 +35,7 @@ def undone_by(target: Recipe, skipped: list[Recipe]) -> list[tuple[str, Any]]:
     return undone
 
 
-def hold_settings(settings: CropSettings, before: Recipe) -> tuple[CropSettings, list[str]]:
+def hold_settings(settings: CropSettings, before: RunSettings) -> tuple[CropSettings, list[str]]:
     """The settings with the remembered value in place of each undone one, and their names."""
     values, remembered = _values(settings.model_dump()), _values(before.settings)
     held = [
@@ -50,7 +50,7 @@ def hold_settings(settings: CropSettings, before: Recipe) -> tuple[CropSettings,
     return load_settings(CropSettings, overrides=overrides), held
 
 
-def is_undone(identity: str, before: Recipe) -> bool:
+def is_undone(identity: str, before: RunSettings) -> bool:
     """Whether a rollback turned away from this model's weights, or from its people."""
     return any((_IDENTITY, part) in before.undone for part in identity.split("+"))
 

@@ -34,6 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--no-render", action="store_false", dest="render", default=None, help="manifest only")
     add("--limit", type=int, metavar="N", help="try only N photos")
+    add("--include", action="append", metavar="GLOB", help="crop only the keys that match")
+    add("--exclude", action="append", metavar="GLOB", help="skip the keys that match")
     add("--model", metavar="M", help="default, gbvs or a trained model's folder")
     add("--people", help="model (the default), a Hugging Face detector, or a table of boxes")
     add("--overrides", metavar="FILE", help="first import this table of editors' overrides")
@@ -55,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     options = vars(arguments)
     named = ["render", "limit", "model", "people", "device", "workers", "maps", "stable_names"]
-    given = {name: options[name] for name in [*named, "max_error_share"]}
+    given = {name: options[name] for name in [*named, "max_error_share", "include", "exclude"]}
     given["renditions"] = parse_sizes(arguments.size)
     settings = load_settings(CropSettings, arguments.config, given)
 

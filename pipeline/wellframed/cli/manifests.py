@@ -5,7 +5,7 @@ import argparse
 from wellframed.catalog.rollback import roll_back
 from wellframed.config import load_settings
 from wellframed.errors import WellframedError
-from wellframed.manifest.record import Record, read_current, read_history
+from wellframed.manifest.snapshot import Snapshot, read_current, read_history
 from wellframed.settings import CropSettings
 from wellframed.storage import open_store
 
@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _describe(record: Record) -> str:
+def _describe(record: Snapshot) -> str:
     sizes = ",".join(record.recipe.settings["renditions"])
     line = f"{record.id}  {record.photos:,} photos  {record.errors:,} errors  {record.recipe.model}"
     return f"{line}  {sizes}" + (f"  (restores {record.restores})" if record.restores else "")

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from wellframed.config import load_settings
 from wellframed.errors import WellframedError
-from wellframed.manifest.record import Record, read_current
+from wellframed.manifest.snapshot import Snapshot, read_current
 from wellframed.overrides.changes import Changes, plan_import, plan_removal
 from wellframed.overrides.export import State, training_table, with_states
 from wellframed.overrides.seen import seen_in_manifest
@@ -16,8 +16,8 @@ from wellframed.overrides.stored import OVERRIDES, read_overrides, update_overri
 from wellframed.overrides.table import read_edits, read_pairs, write_table
 from wellframed.settings import CropSettings
 from wellframed.sources import open_source
-from wellframed.sources.tables import TABLE_SUFFIXES
 from wellframed.storage import Store, open_parent, open_store
+from wellframed.tables.parse import TABLE_SUFFIXES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _changes(
     arguments: argparse.Namespace,
     dest: Store,
-    record: Record | None,
+    record: Snapshot | None,
     settings: CropSettings,
     stored: pa.Table,
 ) -> Changes:
@@ -80,7 +80,7 @@ def _changes(
 def _report(
     arguments: argparse.Namespace,
     dest: Store,
-    record: Record | None,
+    record: Snapshot | None,
     settings: CropSettings,
     stored: pa.Table,
 ) -> str:

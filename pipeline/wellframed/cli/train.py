@@ -4,8 +4,8 @@ import argparse
 import os
 from functools import partial
 
-from wellframed.cluster import ray_session, refuse_passing_folder
 from wellframed.errors import WellframedError
+from wellframed.executors.cluster import ray_session, refuse_temporary_folder
 from wellframed.labels import read_examples
 from wellframed.labels.example import Example
 from wellframed.models.folder import CARD, SETTINGS, UNFINISHED, require_extra
@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _check_out(out: Store) -> None:
-    refuse_passing_folder(out, "--out")
+    refuse_temporary_folder(out, "--out")
     # The settings are written last; a card beside checkpoints is that of a run killed just before.
     for name in [SETTINGS] if UNFINISHED in out.folders() else [SETTINGS, CARD]:
         if out.stat(name):

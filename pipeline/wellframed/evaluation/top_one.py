@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from wellframed.boxes import Floats
-from wellframed.candidates.protocols import dense_windows, grid_anchors
-from wellframed.candidates.windows import snap
+from wellframed.framing.protocols import dense_windows, grid_anchors
+from wellframed.framing.windows import snap
 from wellframed.models.base import Model
 from wellframed.records import Crop, Decision, Target, View
 

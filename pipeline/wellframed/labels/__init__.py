@@ -9,8 +9,8 @@ from wellframed.labels import coco, cpc, ecssd, fcdb, flms, gaicd
 from wellframed.labels.example import Example
 from wellframed.labels.folder import Folder
 from wellframed.labels.table import read_crop_table
-from wellframed.sources.tables import TABLE_SUFFIXES
 from wellframed.storage import open_store
+from wellframed.tables.parse import TABLE_SUFFIXES
 
 # A data set is known by the files that only its layout has.
 LAYOUTS: dict[str, tuple[str, Callable[[Folder], list[Example]]]] = {

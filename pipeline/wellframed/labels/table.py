@@ -12,9 +12,9 @@ from wellframed.boxes import Floats
 from wellframed.errors import WellframedError
 from wellframed.labels.example import Example, Split
 from wellframed.labels.folder import checked, checked_rating, in_threads
-from wellframed.sources.numbers import CORNERS, boxes_in, numbers_in
-from wellframed.sources.tables import Rows, read_table
-from wellframed.storage import open_parent
+from wellframed.storage import open_parent, read_file
+from wellframed.tables.numbers import CORNERS, boxes_in, numbers_in
+from wellframed.tables.parse import Rows, parse_table
 
 PERSON = tuple(f"person_{corner}" for corner in CORNERS)
 # Passing over these would teach a badly rated crop as a best one, or train on a test photo.
@@ -23,7 +23,9 @@ MISNAMED |= dict.fromkeys(["set", "subset", "fold"], "split")
 
 
 def read_crop_table(address: str) -> list[Example]:
-    rows = read_table(address, ["photo", *CORNERS], ["score", "split", *PERSON, *MISNAMED])
+    rows = parse_table(
+        address, read_file(address), ["photo", *CORNERS], ["score", "split", *PERSON, *MISNAMED]
+    )
     for name, meant in MISNAMED.items():
         if name in rows.table.column_names and meant not in rows.table.column_names:
             raise WellframedError(f"{address}: rename the column {name!r} to {meant!r}, or drop it")

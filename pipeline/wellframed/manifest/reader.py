@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wellframed.errors import WellframedError
-from wellframed.manifest.record import read_current, read_record
 from wellframed.manifest.schema import SCHEMA
+from wellframed.manifest.snapshot import read_current, read_snapshot
 from wellframed.settings import S3Access
 from wellframed.storage import open_store
 
@@ -28,7 +28,7 @@ def read_manifest(
     `[("status", "=", "error")]`. It may use columns that `columns` leaves out.
     """
     store = open_store(os.fspath(dest), access)
-    record = read_current(store)[0] if manifest is None else read_record(store, manifest)
+    record = read_current(store)[0] if manifest is None else read_snapshot(store, manifest)
     if record is None:
         raise WellframedError(f"{store.address} holds no manifest {manifest or ''}".rstrip())
     names = SCHEMA.names if columns is None else list(columns)

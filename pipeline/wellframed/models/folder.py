@@ -11,9 +11,9 @@ from pydantic import ValidationError
 
 from wellframed.boxes import Size
 from wellframed.errors import WellframedError
-from wellframed.models.architecture import Architecture
 from wellframed.models.learned import LearnedModel, Runner
 from wellframed.models.people import PeopleSource
+from wellframed.network.architecture import Architecture
 from wellframed.settings import Settings
 from wellframed.storage import StorageError, open_store
 
@@ -109,6 +109,8 @@ def model_around(
     threads: int | None,
 ) -> LearnedModel:
     """A network without people and subject heads borrows the default model's."""
-    lender = None if architecture.has_finder else ModelFolder.read().runner(device, threads)
+    fallback_detector = (
+        None if architecture.has_finder else ModelFolder.read().runner(device, threads)
+    )
     find_bodies = None if people is None else people.load(device, threads)
-    return LearnedModel(runner, architecture, lender, find_bodies)
+    return LearnedModel(runner, architecture, fallback_detector, find_bodies)

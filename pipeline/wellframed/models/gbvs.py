@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from wellframed.boxes import Floats, Size, area, clip, frame, mass_share
-from wellframed.candidates.heads import Cast
-from wellframed.candidates.shortlist import shortlist
-from wellframed.candidates.windows import resolution_flags, smallest_zoom, snap
 from wellframed.errors import WellframedError
+from wellframed.framing.heads import Detections
+from wellframed.framing.shortlist import shortlist
+from wellframed.framing.windows import resolution_flags, smallest_zoom, snap
 from wellframed.records import Crop, Decision, Framing, Subject, Target, View
 from wellframed.saliency.channels import PHOTO_SIDE
 from wellframed.saliency.maps import map_size
@@ -79,7 +79,7 @@ class GbvsModel:
         plain = target.framing == Framing.AUTO and target.keep is None
         if plain and target.count == 1:
             return (self._searched(saliency, size, target),)
-        offered = shortlist(Cast.of((), size), np.zeros((1, 1)), size, target, subjects)
+        offered = shortlist(Detections.of((), size), np.zeros((1, 1)), size, target, subjects)
         score = partial(_excess_saliency, saliency, size)
         best = (
             self._searched(saliency, size, target)

@@ -14,8 +14,9 @@ from wellframed.boxes import Floats, Size, misplaced, to_box
 from wellframed.errors import WellframedError
 from wellframed.models.people import Body
 from wellframed.records import View
-from wellframed.sources.numbers import CORNERS, boxes_in
-from wellframed.sources.tables import read_table
+from wellframed.storage import read_file
+from wellframed.tables.numbers import CORNERS, boxes_in
+from wellframed.tables.parse import parse_table
 
 MOST_ROWS = 20_000_000  # every worker holds the table
 
@@ -35,7 +36,7 @@ class GivenPeople:
 
     @classmethod
     def read(cls, address: str) -> "GivenPeople":
-        rows = read_table(address, ["key", *CORNERS])
+        rows = parse_table(address, read_file(address), ["key", *CORNERS])
         if len(rows.table) > MOST_ROWS:
             raise WellframedError(f"{address} has over {MOST_ROWS:,} rows, the limit for people")
         keys = rows.table["key"].cast(pa.large_string()).combine_chunks()

@@ -8,10 +8,10 @@ from typing import Protocol
 import numpy as np
 
 from wellframed.boxes import Floats, Pixels, frame
-from wellframed.candidates.heads import NO_BOXES, Cast
-from wellframed.candidates.shortlist import Shortlist, shortlist
-from wellframed.models.architecture import Architecture
+from wellframed.framing.heads import NO_BOXES, Detections
+from wellframed.framing.shortlist import Shortlist, shortlist
 from wellframed.models.people import Body, BodyFinder, find_people, partition_box, with_heads
+from wellframed.network.architecture import Architecture
 from wellframed.records import SURE, Crop, Decision, Person, Target, View
 from wellframed.saliency.regions import subjects_in_mask
 
@@ -24,7 +24,7 @@ Case = tuple[int, Target]  # a photo of a batch, and a crop wanted of it
 class Runner(Protocol):
     """The network's two halves on a batch of one shape; see `Network` and `Scorer`."""
 
-    def look(self, pixels: Pixels) -> Sequence[Floats]:
+    def infer(self, pixels: Pixels) -> Sequence[Floats]:
         """The basic map and then, if the network has those heads, the people and subject maps."""
 
     def score(
@@ -33,16 +33,20 @@ class Runner(Protocol):
 
 
 class LearnedModel:
-    """`lender` gives the people and subject maps where the network has no such heads."""
+    """`fallback_detector` gives the people and subject maps where the network has no such heads."""
 
     def __init__(
         self,
         runner: Runner,
         architecture: Architecture,
-        lender: Runner | None = None,
+        fallback_detector: Runner | None = None,
         find_bodies: BodyFinder | None = None,
     ) -> None:
-        self.runner, self.lender, self.find_bodies = runner, lender, find_bodies
+        self.runner, self.fallback_detector, self.find_bodies = (
+            runner,
+            fallback_detector,
+            find_bodies,
+        )
         self.has_heatmap = architecture.scorer.predicts_heatmap
         self.keeps_subjects = architecture.keeps_subjects
         self._mix = 1 - architecture.overlap_share, architecture.overlap_share
@@ -66,7 +70,7 @@ class LearnedModel:
         if bodies is None:
             basic, people, _ = self._look([view], [bodies])
             return self._score_one(view, basic, people[0], boxes)
-        basic = self.runner.look(view.pixels[None])[0]  # scoring needs no heads, so no lender
+        basic = self.runner.infer(view.pixels[None])[0]  # scoring needs no heads, so no fallback
         return self._score_one(view, basic, bodies, boxes)
 
     def _decide_batch(self, views: list[View], targets: Sequence[Target]) -> list[Decision]:
@@ -74,7 +78,7 @@ class LearnedModel:
         offered: dict[Case, Shortlist] = {}
         subjects = []
         for index, view in enumerate(views):
-            cast = Cast.of(people[index], view.size)
+            cast = Detections.of(people[index], view.size)
             to_keep = subject_maps[index] * self.keeps_subjects
             subjects.append(subjects_in_mask(subject_maps[index], view.size))
             for target in targets:
@@ -142,8 +146,10 @@ class LearnedModel:
         self, views: list[View], bodies: list[list[Body] | None]
     ) -> tuple[Floats, list[list[Person]], Floats]:
         pixels = np.stack([view.pixels for view in views])
-        basic, *maps = self.runner.look(pixels)
-        people_maps, subject_maps = maps if self.lender is None else self.lender.look(pixels)[1:]
+        basic, *maps = self.runner.infer(pixels)
+        people_maps, subject_maps = (
+            maps if self.fallback_detector is None else self.fallback_detector.infer(pixels)[1:]
+        )
         people = []
         for view, people_map, given in zip(views, people_maps, bodies, strict=True):
             own = find_people(people_map, view.size)

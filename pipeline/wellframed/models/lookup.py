@@ -37,7 +37,7 @@ def find_people_source(name: str) -> PeopleSource | None:
     """A table of boxes, or a detector; None for the model's own people."""
     if name == OWN_PEOPLE:
         return None
-    from wellframed.sources.tables import TABLE_SUFFIXES
+    from wellframed.tables.parse import TABLE_SUFFIXES
 
     if name.lower().endswith(TABLE_SUFFIXES):
         from wellframed.models.given_people import GivenPeople

@@ -20,7 +20,7 @@ class OnnxRunner:
         self._look = _session(look, threads)
         self._scorer = _session(scorer, threads)
 
-    def look(self, pixels: Pixels) -> list[Floats]:
+    def infer(self, pixels: Pixels) -> list[Floats]:
         maps: list[Floats] = self._look.run(None, {"pixels": pixels})
         return maps
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wellframed.models.architecture import ScorerSettings
+from wellframed.network.architecture import ScorerSettings
 from wellframed.network.pooling import cover
 
 # Plain cosines differ too little for a softmax to prefer any neighbour.

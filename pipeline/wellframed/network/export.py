@@ -1,7 +1,6 @@
-"""A network as the files of a model folder. Weights are stored in half precision."""
+"""A network as safetensors and two ONNX graphs. Weights are stored in half precision."""
 
 import copy
-import hashlib
 import logging
 import warnings
 from collections.abc import Sequence
@@ -14,15 +13,17 @@ from safetensors.torch import save
 from torch import Tensor, nn
 from torch.export import Dim
 
-from wellframed.models.architecture import COARSEST_STRIDE
-from wellframed.models.folder import LOOK_GRAPH, SCORER_GRAPH, SETTINGS, WEIGHTS, FolderSettings
+from wellframed.network.architecture import COARSEST_STRIDE
 from wellframed.network.whole import Network
 
 SMALLEST_HALVED = 1024  # values; smaller tensors, such as variances, need their range
 
 
-def model_files(trained: Network) -> dict[str, bytes]:
-    """Both runners get the very same rounded weights, and compute in single precision."""
+def export_network(trained: Network) -> tuple[bytes, bytes, bytes]:
+    """The weights, the graph of the trunk with its heads, and the scorer's graph.
+
+    Both runners get the very same rounded weights, and compute in single precision.
+    """
     network = copy.deepcopy(trained).cpu().eval()
     weights = {
         name: (value.half() if value.numel() >= SMALLEST_HALVED else value).contiguous()
@@ -48,10 +49,7 @@ def model_files(trained: Network) -> dict[str, bytes]:
         },
         ["scores", "heatmap"],
     )
-    files = {WEIGHTS: save(weights), LOOK_GRAPH: look, SCORER_GRAPH: scorer}
-    digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    settings = FolderSettings(architecture=network.architecture, sha256=digests)
-    return files | {SETTINGS: settings.model_dump_json(indent=2).encode() + b"\n"}
+    return save(weights), look, scorer
 
 
 def _graph(

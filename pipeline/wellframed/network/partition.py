@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from wellframed.models.architecture import ScorerSettings
+from wellframed.network.architecture import ScorerSettings
 from wellframed.network.pooling import cover, roi_align
 
 PERSON_BINS = 3

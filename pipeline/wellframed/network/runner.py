@@ -8,7 +8,7 @@ import torch
 
 from wellframed.boxes import Floats, Pixels
 from wellframed.errors import WellframedError
-from wellframed.network.whole import Network, Sight
+from wellframed.network.whole import Features, Network
 
 _ENCODER_VALUES = 2**28  # in E^g's first map, which is the scorer's largest: 1 GB
 
@@ -34,15 +34,15 @@ class TorchRunner:
         self._half = self._on_cuda if half is None else half
 
     @torch.inference_mode()
-    def look(self, pixels: Pixels) -> list[Any]:
+    def infer(self, pixels: Pixels) -> list[Any]:
         """The basic map, which only `score` reads, stays a tensor on the device."""
         with torch.autocast(self.device.type, torch.float16, enabled=self._half):
-            basic, *maps = self.network.maps(self.see(pixels))
+            basic, *maps = self.network.maps(self.encode(pixels))
         return [basic.float(), *map(_array, maps)]
 
     @torch.inference_mode()
-    def see(self, pixels: Pixels) -> Sight:
-        return self.network.see(self._sent(pixels))
+    def encode(self, pixels: Pixels) -> Features:
+        return self.network.encode(self._sent(pixels))
 
     @torch.inference_mode()
     def score(
@@ -66,14 +66,14 @@ class TorchRunner:
 class RememberingRunner(TorchRunner):
     """For validating over a frozen trunk, which sees the same in each epoch."""
 
-    def __init__(self, network: Network, device: str, seen: dict[bytes, Sight]) -> None:
+    def __init__(self, network: Network, device: str, seen: dict[bytes, Features]) -> None:
         super().__init__(network, device)
         self.seen = seen
 
-    def see(self, pixels: Pixels) -> Sight:
+    def encode(self, pixels: Pixels) -> Features:
         digest = hashlib.sha256(pixels.tobytes() + bytes(str(pixels.shape), "ascii")).digest()
         if digest not in self.seen:
-            self.seen[digest] = super().see(pixels)
+            self.seen[digest] = super().encode(pixels)
         return self.seen[digest]
 
 

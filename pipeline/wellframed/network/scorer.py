@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from wellframed.models.architecture import ScorerSettings
+from wellframed.network.architecture import ScorerSettings
 from wellframed.network.content import ContentEncoder, HeatmapHead
 from wellframed.network.partition import PartitionAware, has_person
 from wellframed.network.pooling import rod_align, roi_align

@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from wellframed.errors import WellframedError
-from wellframed.models.architecture import DINOV2, Architecture
+from wellframed.network.architecture import DINOV2, Architecture
+from wellframed.network.detection import DetectionHead, DetectionOutput
 from wellframed.network.dinov2 import WIDTH, Dinov2
-from wellframed.network.finder import Finder, Found
 from wellframed.network.scorer import Scorer
 
 
@@ -87,11 +87,11 @@ class BasicMap(nn.Module):
         return basic
 
 
-class Sight(NamedTuple):
+class Features(NamedTuple):
     """All that comes before the scorer's own layers, and so is fixed while the trunk is frozen."""
 
     features: list[Tensor]  # the trunk's maps at strides 16, 16 and 32; then the cues, if any
-    found: Found | None
+    found: DetectionOutput | None
 
 
 class Network(nn.Module):
@@ -103,12 +103,14 @@ class Network(nn.Module):
         self.trunk = Trunk(architecture.trunk, pretrained)
         channels = self.trunk.channels
         self.finder = (
-            Finder(channels, architecture.decoder_channels) if architecture.has_finder else None
+            DetectionHead(channels, architecture.decoder_channels)
+            if architecture.has_finder
+            else None
         )
         self.basic_map = BasicMap(channels, architecture)
         self.scorer = Scorer(architecture.scorer)
 
-    def see(self, pixels: Tensor) -> Sight:
+    def encode(self, pixels: Tensor) -> Features:
         taps = self.trunk(pixels)
         found = None if self.finder is None else self.finder(taps)
         features = [functional.avg_pool2d(taps[0], 2), taps[1], taps[2]]
@@ -118,9 +120,9 @@ class Network(nn.Module):
             chances = torch.stack([found.head_logit, found.subject_logit], 1).sigmoid()
             cues = torch.cat([found.context, 4 * functional.avg_pool2d(chances, 2)], 1)
             features.append(cues.detach())
-        return Sight(features, found)
+        return Features(features, found)
 
-    def maps(self, sight: Sight) -> list[Tensor]:
+    def maps(self, sight: Features) -> list[Tensor]:
         """The basic map and then, with a finder, the people map and the subject map."""
         basic, found = self.basic_map(sight.features), sight.found
         if found is None:
@@ -128,10 +130,10 @@ class Network(nn.Module):
         return [basic, people_map(found), found.subject_logit.sigmoid()]
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
-        return self.maps(self.see(pixels))
+        return self.maps(self.encode(pixels))
 
 
-def people_map(found: Found) -> Tensor:
+def people_map(found: DetectionOutput) -> Tensor:
     """[B, 11, h, w]: a head's chance, its reaches, its owner's, a face's chance, the facing."""
     face = torch.stack([found.face_logit.sigmoid(), found.facing], 1)
     chance = found.head_logit.sigmoid()[:, None]

@@ -15,7 +15,7 @@ from wellframed.overrides.seen import Seen, Sightings
 from wellframed.overrides.stored import MOST_OVERRIDES, SCHEMA, pairs
 from wellframed.overrides.table import Edit, Edits, Pair, describe, pairs_in
 from wellframed.settings import Rendition
-from wellframed.sources.tables import Rows
+from wellframed.tables.parse import Rows
 
 Held = dict[Pair, tuple[Override, str]]  # each with the checksum of the bytes that it holds for
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from wellframed.boxes import Size
 from wellframed.manifest.parquet import read_parquet
-from wellframed.manifest.record import Record
+from wellframed.manifest.snapshot import Snapshot
 from wellframed.storage import Store
 
 
@@ -20,7 +20,7 @@ class Seen(NamedTuple):
 Sightings = dict[str, Seen | str]  # by key: the photo, or why it could not be used
 
 
-def seen_in_manifest(dest: Store, record: Record | None, keys: Collection[str]) -> Sightings:
+def seen_in_manifest(dest: Store, record: Snapshot | None, keys: Collection[str]) -> Sightings:
     """Keys that the manifest lacks are left out. Only the parts that may hold one are read."""
     wanted, found = pa.array(keys, pa.string()), Sightings()
     for part in record.parts if record else []:

@@ -16,9 +16,9 @@ from wellframed.manifest.parquet import parquet_bytes
 from wellframed.overrides.override import Action, Override
 from wellframed.overrides.stored import MOST_OVERRIDES
 from wellframed.settings import S3Access
-from wellframed.sources.numbers import CORNERS, boxes_in
-from wellframed.sources.tables import PARQUET_SUFFIXES, Rows, read_table
 from wellframed.storage import open_parent
+from wellframed.tables.numbers import CORNERS, boxes_in
+from wellframed.tables.parse import PARQUET_SUFFIXES, Rows, parse_table
 
 MOST_BYTES = 128 * 2**20
 
@@ -121,7 +121,7 @@ def _read(address: str, optional: Sequence[str], access: S3Access | None) -> Row
     store, name = open_parent(address, access)
     if (entry := store.stat(name)) and entry.size > MOST_BYTES:
         raise WellframedError(f"{address} is over the limit of {MOST_BYTES // 2**20} MB")
-    rows = read_table(address, ["key"], optional, access=access)
+    rows = parse_table(address, store.read(name), ["key"], optional)
     if len(rows.table) > MOST_OVERRIDES:
         raise WellframedError(f"{address} is over the limit of {MOST_OVERRIDES:,} overrides")
     for missing in _OTHER_NAMES.keys() & set(optional) - set(rows.table.column_names):

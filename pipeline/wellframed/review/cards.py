@@ -16,7 +16,7 @@ from wellframed.review.originals import Originals
 from wellframed.review.pictures import Painter
 from wellframed.review.reasons import reasons_of, risk_of
 from wellframed.review.trial import Trial
-from wellframed.stages.isolation import Isolated, PassingError
+from wellframed.stages.isolation import Isolated, TransientError
 from wellframed.storage import StorageError, Store, Unavailable
 
 
@@ -79,7 +79,7 @@ class CardMaker:
             if self.trial:
                 other_rows, fresh = self.trial.run(rows, overrides, data)
                 card.tried = other_rows
-        except (PhotoError, PassingError) as error:
+        except (PhotoError, TransientError) as error:
             card.trouble = str(error)
 
         card.live, card.other = _shown(rows), _shown(other_rows)
@@ -126,7 +126,7 @@ class CardMaker:
         return self._paint(paint, data)
 
     def _paint(self, paint: Callable[[Painter, bytes], bytes], data: bytes) -> str | None:
-        with suppress(PhotoError, PassingError):
+        with suppress(PhotoError, TransientError):
             return self._write(self.painter.call(paint, data))
         return None
 

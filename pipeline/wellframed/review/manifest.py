@@ -11,15 +11,15 @@ from wellframed.boxes import Box, Floats
 from wellframed.catalog.rows import among
 from wellframed.catalog.spans import PartReader, Span, spans_over
 from wellframed.errors import WellframedError
-from wellframed.manifest.record import Record, read_current
 from wellframed.manifest.schema import SCHEMA
+from wellframed.manifest.snapshot import Snapshot, read_current
 from wellframed.storage import Store
 
 
 @dataclass(frozen=True)
 class Manifest:
     store: Store
-    record: Record
+    record: Snapshot
     key_part: str = ""  # only the keys that contain this, in any case
 
     @classmethod

@@ -12,7 +12,7 @@ from wellframed.boxes import Floats, area, common
 from wellframed.catalog.rows import columns, count_photos, without
 from wellframed.catalog.spans import spans_over
 from wellframed.errors import WellframedError
-from wellframed.manifest.record import ID_PATTERN, read_record
+from wellframed.manifest.snapshot import ID_PATTERN, read_snapshot
 from wellframed.review.manifest import Manifest, boxes_of, cropped
 from wellframed.review.ranking import Photos, Top
 from wellframed.settings import S3Access
@@ -84,7 +84,7 @@ def find_other(live: Manifest, name: str, access: S3Access) -> Manifest:
     if name != PREVIOUS and not re.fullmatch(ID_PATTERN, name):
         return Manifest.current(open_store(name, access), live.key_part)
     identifier = live.record.previous if name == PREVIOUS else name
-    record = read_record(live.store, identifier) if identifier else None
+    record = read_snapshot(live.store, identifier) if identifier else None
     if record is None:
         wanted = "earlier manifest" if name == PREVIOUS else f"manifest {name}"
         raise WellframedError(

@@ -14,8 +14,8 @@ from tqdm import tqdm
 from wellframed.catalog.rows import among
 from wellframed.config import load_settings
 from wellframed.errors import WellframedError
-from wellframed.manifest.record import time_of
 from wellframed.manifest.schema import SCHEMA, Row
+from wellframed.manifest.snapshot import time_of
 from wellframed.models.base import ModelSpec
 from wellframed.models.lookup import find_model, find_people_source
 from wellframed.overrides.stored import read_overrides

@@ -3,8 +3,8 @@
 from functools import partial
 
 from wellframed.catalog.recipe import Choices, changes, resolve
-from wellframed.manifest.record import new_id
 from wellframed.manifest.schema import Row
+from wellframed.manifest.snapshot import new_id
 from wellframed.review.manifest import Manifest
 from wellframed.settings import CropSettings
 from wellframed.sources import Source

@@ -8,11 +8,10 @@ from wellframed.errors import WellframedError
 from wellframed.settings import CropSettings
 from wellframed.sources.base import PHOTO_SCHEMA, ListingCounts, Source
 from wellframed.sources.listed import LIST_SUFFIXES, ListSource
-from wellframed.sources.names import thumbnail_name
 from wellframed.sources.stored import FolderSource, SinglePhoto
 from wellframed.storage import Denied, Store, open_parent, open_store
 
-__all__ = ["PHOTO_SCHEMA", "ListingCounts", "Source", "open_source", "thumbnail_name"]
+__all__ = ["PHOTO_SCHEMA", "ListingCounts", "Source", "open_source"]
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 

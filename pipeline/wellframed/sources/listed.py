@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wellframed.errors import WellframedError
+from wellframed.layout import OUTPUT_FOLDERS
 from wellframed.settings import CropSettings
 from wellframed.sources.base import PHOTO_SCHEMA, Batches, ListingCounts, Source
-from wellframed.sources.names import OUTPUT_FOLDERS
-from wellframed.sources.tables import TABLE_SUFFIXES, Rows, read_lines, read_table
-from wellframed.storage import Denied, NotFound, Store, open_parent, open_store
+from wellframed.storage import Denied, NotFound, Store, open_parent, open_store, read_file
+from wellframed.tables.parse import TABLE_SUFFIXES, Rows, parse_lines, parse_table
 
 _TEXT_SUFFIXES = (".txt", ".lst", ".list")
 LIST_SUFFIXES = (*_TEXT_SUFFIXES, *TABLE_SUFFIXES)
@@ -42,13 +42,13 @@ class ListSource(Source):
             yield pa.concat_batches([batch]).cast(PHOTO_SCHEMA)  # a copy, free of the whole list
 
     def _read_rows(self) -> Rows:
-        columns, access = self._settings.columns, self._settings.source
+        columns, data = self._settings.columns, read_file(self.address, self._settings.source)
         if self.address.lower().endswith(_TEXT_SUFFIXES):
-            return read_lines(self.address, columns.path, access)
+            return parse_lines(self.address, data, columns.path)
         # A column that the user named has to be there.
         named = [getattr(columns, field) for field in sorted(columns.model_fields_set)]
         required, optional = [columns.path, *named], [columns.id, columns.version]
-        return read_table(self.address, required, optional, verbatim=[columns.id], access=access)
+        return parse_table(self.address, data, required, optional, verbatim=[columns.id])
 
     def _to_files(self, rows: Rows) -> pa.Table:
         columns = self._settings.columns

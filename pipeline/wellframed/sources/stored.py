@@ -5,10 +5,10 @@ from contextlib import closing
 import pyarrow as pa
 
 from wellframed.errors import WellframedError
+from wellframed.layout import OUTPUT_FOLDERS
 from wellframed.settings import CropSettings
 from wellframed.sources.base import PHOTO_SCHEMA, Batches, ListingCounts, Source
 from wellframed.sources.kinds import LOCKED_FOLDERS
-from wellframed.sources.names import OUTPUT_FOLDERS
 from wellframed.storage import NotFound, Store
 
 

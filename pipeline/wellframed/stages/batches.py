@@ -17,7 +17,7 @@ from wellframed.manifest.parquet import write_parquet
 from wellframed.manifest.schema import SCHEMA, ErrorKind, Row
 from wellframed.photos import check_bytes
 from wellframed.records import Target, View
-from wellframed.stages.isolation import Isolated, PassingError
+from wellframed.stages.isolation import Isolated, TransientError
 from wellframed.stages.job import Job
 from wellframed.stages.pixels import Made, PixelWorker, targets_of
 from wellframed.stages.task import File, Task, checksum_of, conclude, order_for
@@ -95,7 +95,7 @@ class Cpu:
                     step(task, self._read(task))
             except PhotoError as error:
                 task.fail(ErrorKind.PHOTO, error)
-            except (StorageError, PassingError) as error:
+            except (StorageError, TransientError) as error:
                 task.fail(ErrorKind.PASSING, error)
                 task.unreachable = isinstance(error, Unavailable)
 
@@ -110,7 +110,7 @@ class Cpu:
             task.checksum = checksum
             task.order = order_for(task, self._job)
         elif task.checksum != checksum:
-            raise PassingError("the photo was replaced while it was being cropped")
+            raise TransientError("the photo was replaced while it was being cropped")
         return data
 
     def _store(self, tasks: Sequence[Task]) -> pa.Table:

@@ -34,7 +34,7 @@ ONE_THREAD = dict.fromkeys(
 REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 
 
-class PassingError(Exception):
+class TransientError(Exception):
     """The work failed, but not provably because of the photo."""
 
 
@@ -105,7 +105,7 @@ class Isolated(Generic[Worker]):
         raise PhotoError(f"the decoder {cause}, on each of {TRIES} tries")
 
     def close(self) -> None:
-        """End the child for good. Calls under way, and later ones, raise PassingError."""
+        """End the child for good. Calls under way, and later ones, raise TransientError."""
         self._closed = True
         if child := self._child:
             child.kill()
@@ -131,13 +131,13 @@ class Isolated(Generic[Worker]):
         for _ in range(TRIES):
             self._end_child()
             if self._closed:
-                raise PassingError(_STOPPED)
+                raise TransientError(_STOPPED)
             self._spawn()
             try:
                 self._ask((self._make, self._limits))
             except (EOFError, OSError):
                 failure = f"it ended with status {self._end_child()}"
-            except (PassingError, MemoryError) as error:
+            except (TransientError, MemoryError) as error:
                 failure = str(error) or "it ran out of memory (limits.max_memory_mb)"
             else:
                 self._pipe.wait_at_most(self._limits.max_seconds)
@@ -160,7 +160,7 @@ class Isolated(Generic[Worker]):
 
     def _cause_of_death(self, status: int) -> str:
         if self._closed or -status in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            raise PassingError(_STOPPED)
+            raise TransientError(_STOPPED)
         if -status == signal.SIGKILL:
             return "was killed, most likely for lack of memory"
         return f"crashed ({signal.strsignal(-status) if status < 0 else f'status {status}'})"
@@ -201,9 +201,9 @@ def _attempt(function: Callable[..., object], *arguments: object, **keywords: ob
     except PhotoError as error:
         return PhotoError(str(error))
     except WellframedError as error:  # bad input beside the photo, which may be mended
-        return PassingError(str(error))
+        return TransientError(str(error))
     except MemoryError:
         return MemoryError()
     except Exception as error:  # a fault of ours, which a later version may not have
         traceback.print_exc()
-        return PassingError(f"{type(error).__name__}: {error}")
+        return TransientError(f"{type(error).__name__}: {error}")

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 
-from wellframed.manifest.record import Recipe
+from wellframed.manifest.snapshot import RunSettings
 from wellframed.models.base import ModelSpec
 from wellframed.settings import CropSettings
 from wellframed.sources import Source
@@ -23,7 +23,7 @@ class Job:
     dest: Store
     spec: ModelSpec
     settings: CropSettings
-    recipe: Recipe
+    recipe: RunSettings
 
     @cached_property
     def identities(self) -> dict[str, str]:

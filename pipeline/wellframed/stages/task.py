@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from wellframed.candidates.windows import resolution_flags
+from wellframed.framing.windows import resolution_flags
+from wellframed.manifest.names import thumbnail_name
 from wellframed.manifest.schema import (
     OVERRIDDEN,
     OVERRIDE_SUSPENDED,
@@ -21,7 +22,6 @@ from wellframed.overrides.override import Override
 from wellframed.overrides.stored import for_photo
 from wellframed.photos import CONTENT_TYPES, EXTENSIONS
 from wellframed.records import Flag, View
-from wellframed.sources import thumbnail_name
 from wellframed.stages.job import Job, digest
 from wellframed.stages.pixels import Made, Order, fixed_boxes
 

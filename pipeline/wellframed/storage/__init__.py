@@ -64,7 +64,7 @@ def open_parent(
     return open_store(address if _SCHEME.match(address) else folder or ".", access), key_of(name)
 
 
-def read_file(address: str) -> bytes:
+def read_file(address: str, access: S3Access | None = None) -> bytes:
     """The one file at a path or an s3:// address."""
-    store, key = open_parent(address)
+    store, key = open_parent(address, access)
     return store.read(key)

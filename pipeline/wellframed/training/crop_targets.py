@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from wellframed.boxes import Floats, iou, share_inside
-from wellframed.candidates.protocols import random_windows
+from wellframed.framing.protocols import random_windows
 from wellframed.labels.example import Example
 from wellframed.training.augment import Framing
 from wellframed.training.cache import Arrays

@@ -13,10 +13,10 @@ from wellframed.evaluation.measure import measure_photo
 from wellframed.evaluation.report import summarise
 from wellframed.models.folder import model_around
 from wellframed.network.runner import RememberingRunner, TorchRunner
-from wellframed.network.whole import Sight
+from wellframed.network.whole import Features
 from wellframed.training.learner import Learner
-from wellframed.training.lessons import Lesson
-from wellframed.training.plan import Showing, plan_epoch
+from wellframed.training.plan import SampleSpec, plan_epoch
+from wellframed.training.samples import Sample
 from wellframed.training.setup import Setup
 
 STATE, HISTORY = "state.pt", "history.json"
@@ -25,7 +25,7 @@ MERIT = {"srcc": 1.0, "iou_ratio_given": 1.0, "iou_free": 0.5, "subject_f": 0.5,
 CLEAR_LEAD = 0.05
 
 Epoch = dict[str, Any]  # an entry of history.json
-Feed = Callable[[list[list[Showing]]], Iterable[Sequence[Lesson]]]
+Feed = Callable[[list[list[SampleSpec]]], Iterable[Sequence[Sample]]]
 
 
 class Epochs:
@@ -37,7 +37,7 @@ class Epochs:
         device: torch.device,
         rank: int = 0,
         distribute: Callable[[nn.Module], nn.Module] = lambda module: module,
-        seen: dict[bytes, Sight] | None = None,
+        seen: dict[bytes, Features] | None = None,
     ) -> None:
         self._setup, self._rank = setup, rank
         recipe = self._recipe = setup.recipe

@@ -1,4 +1,4 @@
-"""Lessons by Ray Data. Its tasks import no torch."""
+"""Samples by Ray Data. Its tasks import no torch."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,16 +6,16 @@ from typing import Any
 import cv2
 import ray.data
 
-from wellframed.training.lessons import Lesson, Lessons
-from wellframed.training.plan import Showing
+from wellframed.training.plan import SampleSpec
+from wellframed.training.samples import Sample, Samples
 
 PHOTOS_PER_BLOCK = 96
 
 
-def ray_feed(lessons: Lessons, steps: list[list[Showing]]) -> Iterator[list[Lesson]]:
+def ray_feed(lessons: Samples, steps: list[list[SampleSpec]]) -> Iterator[list[Sample]]:
     """Each worker streams its own share of the plan, so the order does not depend on timing."""
 
-    def lesson(showing: Any) -> Lesson:
+    def lesson(showing: Any) -> Sample:
         cv2.setNumThreads(1)
         return lessons(showing)
 

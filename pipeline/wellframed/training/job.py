@@ -18,18 +18,18 @@ from ray.train import CheckpointConfig, FailureConfig, RunConfig, ScalingConfig,
 from ray.train.torch import TorchTrainer
 from ray.util.queue import Queue
 
-from wellframed.cluster import cluster_address
 from wellframed.errors import WellframedError
+from wellframed.executors.cluster import cluster_address
+from wellframed.models.export import model_files
 from wellframed.models.folder import CARD, UNFINISHED
-from wellframed.network.export import model_files
 from wellframed.network.whole import Network
 from wellframed.storage import Store
 from wellframed.training.card import model_card
 from wellframed.training.curves import draw_curves
 from wellframed.training.epochs import HISTORY, MERIT, Epoch, read_history, read_state
-from wellframed.training.lessons import Prepared
 from wellframed.training.prepare import Preparer
 from wellframed.training.recipe import Recipe
+from wellframed.training.samples import Prepared
 from wellframed.training.setup import Setup
 from wellframed.training.worker import train_worker
 

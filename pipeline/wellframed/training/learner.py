@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from wellframed.network.whole import Network
-from wellframed.training.lessons import Lesson
 from wellframed.training.objective import Objective
 from wellframed.training.recipe import Recipe
+from wellframed.training.samples import Sample
 
 LONGEST_GRADIENT = 5.0
 
@@ -71,7 +71,7 @@ class Learner:
             for (rate, decay), parameters in groups.items()
         ]
 
-    def learn(self, batches: Iterable[Sequence[Lesson]]) -> dict[str, float]:
+    def learn(self, batches: Iterable[Sequence[Sample]]) -> dict[str, float]:
         """One step for each batch. Gives the mean of each loss."""
         self.network.train()
         for part in self._fixed:
@@ -118,7 +118,7 @@ def _changing(network: Network) -> list[Tensor]:
     return [*learnt, *(buffer for buffer in statistics if buffer.is_floating_point())]
 
 
-def _stacked_by_shape(lessons: Sequence[Lesson], device: torch.device) -> list[dict[str, Tensor]]:
+def _stacked_by_shape(lessons: Sequence[Sample], device: torch.device) -> list[dict[str, Tensor]]:
     """A frozen trunk's features keep each photo's own shape, so one batch may have several."""
     groups = defaultdict(list)
     for lesson in lessons:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from wellframed.network.finder import Found
+from wellframed.network.detection import DetectionOutput
 from wellframed.training.crop_targets import NO_GROUP
 from wellframed.training.people_target import (
     FACE,
@@ -65,7 +65,7 @@ def heatmap_loss(heatmap: Tensor, target: Tensor) -> Tensor:
     return (heatmap - target).abs().mean((1, 2))
 
 
-def head_loss(found: Found, people: Tensor) -> Tensor:
+def head_loss(found: DetectionOutput, people: Tensor) -> Tensor:
     """Quality focal loss (Li et al. 2020): the many easy cells count for little."""
     heat = people[:, HEAT]
     error = functional.binary_cross_entropy_with_logits(found.head_logit, heat, reduction="none")
@@ -73,7 +73,7 @@ def head_loss(found: Found, people: Tensor) -> Tensor:
     return (people[:, KNOWN] * focus * error).sum((1, 2)) / USUAL_HEAT
 
 
-def box_loss(found: Found, people: Tensor) -> Tensor:
+def box_loss(found: DetectionOutput, people: Tensor) -> Tensor:
     """Minus the log of the IoU, for the head and its owner."""
     height, width = people.shape[2:]
     ys, xs = torch.meshgrid(
@@ -95,7 +95,7 @@ def box_loss(found: Found, people: Tensor) -> Tensor:
     return (people[:, PULL] * misses).sum((1, 2)) / (2 * USUAL_PULL)
 
 
-def face_loss(found: Found, people: Tensor) -> Tensor:
+def face_loss(found: DetectionOutput, people: Tensor) -> Tensor:
     """It counts where the network sees a head, since nobody has labelled where their backs are."""
     face, facing = people[:, FACE], people[:, FACING]
     errors = ~face.isnan() * functional.binary_cross_entropy_with_logits(
@@ -105,7 +105,7 @@ def face_loss(found: Found, people: Tensor) -> Tensor:
     return (found.head_logit.detach().sigmoid() ** 2 * errors).sum((1, 2)) / USUAL_PULL
 
 
-def subject_loss(found: Found, mask: Tensor) -> Tensor:
+def subject_loss(found: DetectionOutput, mask: Tensor) -> Tensor:
     """Cross-entropy, and a soft IoU so that a small object counts as much as a large one."""
     labelled, mask = mask[:, 0, 0] >= 0, mask.clamp(min=0)
     error = functional.binary_cross_entropy_with_logits(found.subject_logit, mask, reduction="none")

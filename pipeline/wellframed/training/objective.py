@@ -6,16 +6,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wellframed.models.architecture import FINEST_STRIDE
 from wellframed.models.learned import OVERLAP, RATING
 from wellframed.models.lookup import OWN_PEOPLE
 from wellframed.models.people import find_people, partition_box
-from wellframed.network.finder import Found
-from wellframed.network.whole import Network, Sight, people_map
+from wellframed.network.architecture import FINEST_STRIDE
+from wellframed.network.detection import DetectionOutput
+from wellframed.network.whole import Features, Network, people_map
 from wellframed.training import losses
 from wellframed.training.crop_targets import NO_GROUP
-from wellframed.training.lessons import FEATURES
 from wellframed.training.recipe import Recipe
+from wellframed.training.samples import FEATURES
 
 Batch = dict[str, Tensor]  # stacked lessons
 
@@ -42,9 +42,9 @@ class Objective(nn.Module):
         with torch.autocast(batch["crops"].device.type, torch.bfloat16, enabled=self.mixed):
             if self.recipe.frozen:
                 names = sorted(name for name in batch if name.startswith(FEATURES))
-                sight = Sight([batch[name].float() for name in names], None)
+                sight = Features([batch[name].float() for name in names], None)
             else:
-                sight = self.network.see(batch["pixels"])
+                sight = self.network.encode(batch["pixels"])
             basic = self.network.basic_map(sight.features)
         terms, found = {}, sight.found
         if found is not None:
@@ -80,7 +80,7 @@ class Objective(nn.Module):
         return terms
 
 
-def _main_people(found: Found, chosen: Tensor) -> Tensor:
+def _main_people(found: DetectionOutput, chosen: Tensor) -> Tensor:
     """The scorer learns with the main person that it will be given later: the finder's."""
     maps = people_map(found)[chosen].detach()
     size = FINEST_STRIDE * maps.shape[3], FINEST_STRIDE * maps.shape[2]

@@ -11,14 +11,14 @@ from wellframed.training.recipe import Recipe
 VIEW_SCALES = (0.8, 1.1)
 
 
-class Showing(TypedDict):
+class SampleSpec(TypedDict):
     example: int
     width: int
     height: int
     seed: int
 
 
-def plan_epoch(examples: Sequence[Example], recipe: Recipe, epoch: int) -> list[list[Showing]]:
+def plan_epoch(examples: Sequence[Example], recipe: Recipe, epoch: int) -> list[list[SampleSpec]]:
     """The steps of all workers together. Each is full, so that no worker waits for another."""
     random = np.random.default_rng([recipe.seed, epoch])
     per_step = recipe.batch_size * recipe.workers
@@ -37,7 +37,7 @@ def plan_epoch(examples: Sequence[Example], recipe: Recipe, epoch: int) -> list[
         seeds = random.integers(2**31, size=per_step)
         steps.append(
             [
-                Showing(example=int(index), width=width, height=height, seed=int(seed))
+                SampleSpec(example=int(index), width=width, height=height, seed=int(seed))
                 for index, seed in zip(step, seeds, strict=True)
             ]
         )

@@ -25,7 +25,7 @@ from wellframed.records import View
 from wellframed.saliency.gbvs import gbvs_map
 from wellframed.storage import read_file
 from wellframed.training.cache import Arrays
-from wellframed.training.lessons import Lessons, Prepared
+from wellframed.training.samples import Prepared, Samples
 from wellframed.training.setup import Setup
 from wellframed.training.teachers import Teachers
 
@@ -53,10 +53,10 @@ class Preparer:
             features=self._features(index, seen),
         )
 
-    def lessons(self) -> Lessons:
+    def lessons(self) -> Samples:
         """Prepare all photos in this process."""
         examples = self._setup.train
-        return Lessons(examples, list(map(self, range(len(examples)))), self._recipe, self._cache)
+        return Samples(examples, list(map(self, range(len(examples)))), self._recipe, self._cache)
 
     def _view_of(self, index: int) -> View:
         return self._setup.train[index].view(self._recipe.architecture.view_size)
@@ -122,7 +122,7 @@ class Preparer:
             pixels = np.ascontiguousarray(self._view(index).pixels[None, :, ::step])
             runner = self._runner
             with torch.autocast(self._device, torch.bfloat16, enabled=bfloat16):
-                return [one[0].half().cpu().numpy() for one in runner.see(pixels).features]
+                return [one[0].half().cpu().numpy() for one in runner.encode(pixels).features]
 
         made_of = [*seen, maker, architecture.scorer.normalise, bfloat16]
         return tuple(

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wellframed.models.architecture import DINOV2, Architecture
 from wellframed.models.lookup import OWN_PEOPLE
+from wellframed.network.architecture import DINOV2, Architecture
 from wellframed.settings import Settings
 
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from wellframed.boxes import Floats, Size, frame
-from wellframed.candidates.protocols import random_windows
+from wellframed.framing.protocols import random_windows
 from wellframed.labels.example import Example
 from wellframed.models.folder import ModelFolder
 from wellframed.models.learned import OVERLAP, RATING

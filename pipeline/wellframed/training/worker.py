@@ -15,7 +15,7 @@ import torch
 
 from wellframed.training.epochs import Epochs
 from wellframed.training.feed import ray_feed
-from wellframed.training.lessons import Lessons
+from wellframed.training.samples import Samples
 from wellframed.training.setup import Setup
 
 
@@ -33,7 +33,7 @@ def train_worker(config: dict[str, Any]) -> None:
     if checkpoint := ray.train.get_checkpoint():
         with checkpoint.as_directory() as folder:
             epochs.restore(Path(folder))
-    feed = partial(ray_feed, Lessons(setup.train, config["prepared"], setup.recipe, setup.cache))
+    feed = partial(ray_feed, Samples(setup.train, config["prepared"], setup.recipe, setup.cache))
     while not epochs.finished:
         epoch = epochs.advance(feed)
         if rank > 0:

@@ -9,11 +9,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from wellframed.errors import WellframedError
+from wellframed.layout import MANIFESTS, POINTER
 from wellframed.storage import NotFound, Store
 
 FORMAT_VERSION = 1
-POINTER = "current.json"
-MANIFESTS = "manifests"
 ID_PATTERN = r"\d{8}T\d{9}Z-[0-9a-f]{6}"
 
 
@@ -26,7 +25,7 @@ class Part(BaseModel):
     last_key: str
 
 
-class Recipe(BaseModel):
+class RunSettings(BaseModel):
     """What DEST remembers from one run to the next."""
 
     source: str
@@ -36,19 +35,19 @@ class Recipe(BaseModel):
     generation: int = 0  # counts the runs that rendered everything again
     undone: list[tuple[str, Any]] = []  # each setting and value that a rollback turned away from
 
-    def decides_again(self, before: "Recipe") -> bool:
+    def decides_again(self, before: "RunSettings") -> bool:
         """Whether crops that stood under `before` no longer do."""
         return not set(before.standing_models) <= set(self.standing_models)
 
 
-class Record(BaseModel):
+class Snapshot(BaseModel):
     format_version: int = FORMAT_VERSION
     id: str
     previous: str | None  # the manifest that this one replaced
     restores: str | None = None  # the manifest that a rollback went back to
     photos: int
     errors: int  # photos whose last try failed
-    recipe: Recipe
+    recipe: RunSettings
     parts: list[Part]  # in the order of their keys; no photo lies in two
 
 
@@ -61,11 +60,11 @@ def time_of(identifier: str) -> datetime:
     return datetime.strptime(identifier.partition("-")[0], "%Y%m%dT%H%M%S%f%z")
 
 
-def record_path(identifier: str) -> str:
+def snapshot_path(identifier: str) -> str:
     return f"{MANIFESTS}/{identifier}/manifest.json"
 
 
-def read_current(dest: Store) -> tuple[Record | None, str | None]:
+def read_current(dest: Store) -> tuple[Snapshot | None, str | None]:
     """The current record and the tag that replaces it; None twice before the first run ends."""
     try:
         data, tag = dest.read_tagged(POINTER)
@@ -74,30 +73,30 @@ def read_current(dest: Store) -> tuple[Record | None, str | None]:
     return _parse(data, dest.locate(POINTER)), tag
 
 
-def read_record(dest: Store, identifier: str) -> Record | None:
+def read_snapshot(dest: Store, identifier: str) -> Snapshot | None:
     if not re.fullmatch(ID_PATTERN, identifier):
         return None
-    path = record_path(identifier)
+    path = snapshot_path(identifier)
     try:
         return _parse(dest.read(path), dest.locate(path))
     except NotFound:
         return None
 
 
-def read_history(dest: Store, current: Record | None) -> list[Record]:
+def read_history(dest: Store, current: Snapshot | None) -> list[Snapshot]:
     """The manifests that are still kept, newest first."""
     history = []
     while current is not None:
         history.append(current)
-        current = read_record(dest, current.previous) if current.previous else None
+        current = read_snapshot(dest, current.previous) if current.previous else None
     return history
 
 
-def _parse(data: bytes, address: str) -> Record:
+def _parse(data: bytes, address: str) -> Snapshot:
     try:
         fields = json.loads(data)
         if fields["format_version"] <= FORMAT_VERSION:
-            return Record.model_validate(fields)
+            return Snapshot.model_validate(fields)
     except (ValueError, KeyError, TypeError) as error:
         raise WellframedError(f"{address} is damaged, or is not wellframed's") from error
     raise WellframedError(f"{address} was written by a later version of wellframed: upgrade")

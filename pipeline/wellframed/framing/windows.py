@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wellframed.boxes import Box, Floats, Size, widest_window
-from wellframed.candidates.heads import Hold
+from wellframed.framing.heads import Constraints
 from wellframed.records import Flag, Target
 
 ZOOMS = (1.0, 0.9, 0.8, 0.7, 0.6)  # shares of the widest window's side
@@ -40,7 +40,9 @@ def aspects_for(size: Size, aspect: float | None) -> list[float]:
     return [size[0] / size[1], *FREE_ASPECTS] if aspect is None else [aspect]
 
 
-def windows_holding(hold: Hold, avoid: Floats, size: Size, aspect: float, least: float) -> Floats:
+def windows_holding(
+    hold: Constraints, avoid: Floats, size: Size, aspect: float, least: float
+) -> Floats:
     """[N, 4] windows of one ratio, zoomed no further than `least`, that all contain the hold.
 
     Beside a grid of places come those that just miss each box of `avoid` ([M, 4]).
@@ -62,7 +64,7 @@ def windows_holding(hold: Hold, avoid: Floats, size: Size, aspect: float, least:
 
 
 def windows_around(
-    focus: Focus, hold: Hold, avoid: Floats, size: Size, aspect: float, least: float
+    focus: Focus, hold: Constraints, avoid: Floats, size: Size, aspect: float, least: float
 ) -> Floats:
     """Like `windows_holding`, at the one zoom that just shows the focus.
 
@@ -83,7 +85,7 @@ def windows_around(
     return _windows_at(starts, (sides[0], sides[1]))
 
 
-def _reach(hold: Hold, axis: int, side: float, limit: int) -> tuple[float, float]:
+def _reach(hold: Constraints, axis: int, side: float, limit: int) -> tuple[float, float]:
     """The first and last place where a window that contains the hold can start."""
     first, last = 0.0, max(limit - side, 0.0)
     if hold.tight is None or hold.roomy is None:

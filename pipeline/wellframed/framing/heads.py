@@ -28,7 +28,7 @@ NO_BOXES = np.zeros((0, 4))
 
 
 @dataclass(frozen=True)
-class Cast:
+class Detections:
     """A photo's people as arrays, main person first."""
 
     heads: Floats  # [P, 4]
@@ -39,7 +39,7 @@ class Cast:
     chance: Floats  # [P]: that losing this head would matter
 
     @classmethod
-    def of(cls, people: Sequence[Person], size: Size) -> "Cast":
+    def of(cls, people: Sequence[Person], size: Size) -> "Detections":
         heads = np.array([person.head for person in people], float).reshape(-1, 4)
         bodies = np.array([person.box for person in people], float).reshape(-1, 4)
         areas = area(bodies)
@@ -56,13 +56,13 @@ class Cast:
         chance *= [person.regard for person in people]
         return cls(heads, bodies, confidence, facing, prominent, chance)
 
-    def only(self, chosen: np.ndarray) -> "Cast":
+    def only(self, chosen: np.ndarray) -> "Detections":
         """With these people ([P] of bool) prominent, and everyone else a bystander."""
         return replace(self, prominent=chosen, chance=chosen * MOST_CHANCE)
 
 
 @dataclass(frozen=True)
-class Hold:
+class Constraints:
     """What every window of one shape must contain."""
 
     kept: np.ndarray  # [P] of bool
@@ -71,7 +71,9 @@ class Hold:
     flags: tuple[Flag, ...] = ()
 
 
-def heads_to_hold(cast: Cast, size: Size, aspect: float, keep: Floats = NO_BOXES) -> Hold:
+def heads_to_hold(
+    cast: Detections, size: Size, aspect: float, keep: Floats = NO_BOXES
+) -> Constraints:
     """The main head, and the others in the widest window that is least likely to lose any.
 
     A region to `keep` ([0 or 1, 4]) goes before them all.
@@ -116,11 +118,13 @@ def _logistic(log_odds: Floats) -> Floats:
     return chance
 
 
-def _holding(kept: np.ndarray, heads: Floats, keep: Floats, size: Size) -> Hold:
+def _holding(kept: np.ndarray, heads: Floats, keep: Floats, size: Size) -> Constraints:
     if not (kept.any() or len(keep)):
-        return Hold(kept)
+        return Constraints(kept)
     with_room = clip(grow(heads[kept], ROOM), size)
-    return Hold(kept, hull(np.vstack([heads[kept], keep])), hull(np.vstack([with_room, keep])))
+    return Constraints(
+        kept, hull(np.vstack([heads[kept], keep])), hull(np.vstack([with_room, keep]))
+    )
 
 
 def _around_eyes(head: Floats, sides: Floats) -> Floats:

@@ -35,10 +35,10 @@ def _is_initialised() -> bool:
     return "ray" in sys.modules and sys.modules["ray"].is_initialized()
 
 
-def refuse_passing_folder(output: Store, name: str) -> None:
+def refuse_temporary_folder(output: Store, name: str) -> None:
     if output.is_local and "working_dir_files" in Path(output.address).parts:
         raise WellframedError(
-            f"{name} lies in Ray's passing copy of the working folder, and would be lost with it: "
+            f"{name} lies in Ray's temporary copy of the working folder, and would be lost: "
             "give an absolute path or s3://"
         )
 
@@ -78,7 +78,7 @@ def ray_session(cpus: int | None = None, gpus: int | None = None) -> Iterator[No
 def _join(address: str) -> None:
     """Workers get this very package, weights included, whether or not they have one installed."""
     try:
-        _init(address, runtime_env={"py_modules": [str(Path(__file__).parent)]})
+        _init(address, runtime_env={"py_modules": [str(Path(__file__).parents[1])]})
     except ValueError:  # the submitted job has py_modules of its own, and Ray merges no two lists
         _init(address)
     except ConnectionError as error:

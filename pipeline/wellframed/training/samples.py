@@ -9,14 +9,14 @@ import numpy as np
 
 from wellframed.boxes import Floats, frame
 from wellframed.labels.example import Example, PeopleLabels
-from wellframed.models.architecture import FINEST_STRIDE
+from wellframed.network.architecture import FINEST_STRIDE
 from wellframed.photos import Photo
 from wellframed.storage import read_file
 from wellframed.training.augment import jitter_colours, random_framing
 from wellframed.training.cache import Cache
 from wellframed.training.crop_targets import crop_targets
 from wellframed.training.people_target import people_target
-from wellframed.training.plan import Showing
+from wellframed.training.plan import SampleSpec
 from wellframed.training.recipe import Recipe
 from wellframed.training.studio import studio_shot
 
@@ -50,11 +50,11 @@ class Prepared(NamedTuple):
 # and where the finder learns:
 #   people [13, h, w]   see `people_target`
 #   subject [h, w]      the share of each cell on the object; -1 without a mask
-Lesson = dict[str, Any]
+Sample = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Samples:
     """Makes the lesson of any showing."""
 
     examples: Sequence[Example]
@@ -62,18 +62,18 @@ class Lessons:
     recipe: Recipe
     cache: Cache
 
-    def __call__(self, showing: Showing) -> Lesson:
+    def __call__(self, showing: SampleSpec) -> Sample:
         index = showing["example"]
         return _lesson(self.examples[index], self.prepared[index], showing, self.recipe, self.cache)
 
-    def feed(self, steps: list[list[Showing]]) -> Iterator[list[Lesson]]:
+    def feed(self, steps: list[list[SampleSpec]]) -> Iterator[list[Sample]]:
         """In this process; `ray_feed` gives the same from Ray Data."""
         return ([self(showing) for showing in step] for step in steps)
 
 
 def _lesson(
-    example: Example, prepared: Prepared, showing: Showing, recipe: Recipe, cache: Cache
-) -> Lesson:
+    example: Example, prepared: Prepared, showing: SampleSpec, recipe: Recipe, cache: Cache
+) -> Sample:
     random = np.random.default_rng(showing["seed"])
     size = showing["width"], showing["height"]
     whole = example.has_crops or (prepared.taught is not None and random.random() < WHOLE_SHARE)

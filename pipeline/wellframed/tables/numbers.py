@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from wellframed.boxes import Floats
 from wellframed.errors import WellframedError
-from wellframed.sources.tables import Rows
+from wellframed.tables.parse import Rows
 
 CORNERS = ("x1", "y1", "x2", "y2")
 # In text 1.024 and 1,024 are a thousand to some and a fraction to others, so pixels are whole.

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from wellframed.boxes import Box
-from wellframed.candidates.costs import figure_costs, subject_costs
-from wellframed.candidates.heads import Cast
+from wellframed.framing.costs import figure_costs, subject_costs
+from wellframed.framing.heads import Detections
 from wellframed.records import Person
 
 SIZE = (1000, 1000)
@@ -11,7 +11,7 @@ SIZE = (1000, 1000)
 
 def cost(window, facing=0.0, feet=900):
     person = Person(Box(400, 100, 600, feet), Box(460, 100, 540, 200), 0.9, facing=facing)
-    return figure_costs(np.array([window], float), Cast.of([person], SIZE), SIZE)[0]
+    return figure_costs(np.array([window], float), Detections.of([person], SIZE), SIZE)[0]
 
 
 @pytest.mark.parametrize(("bottom", "awkward"), [(220, 1), (500, 0), (850, 1), (950, 0)])

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from wellframed.boxes import Floats, Size, area, clip, grow, hull, share_inside, widest_window
-from wellframed.candidates.heads import ROOM, WHOLE, Cast, Hold
-from wellframed.candidates.windows import Focus
+from wellframed.framing.heads import ROOM, WHOLE, Constraints, Detections
+from wellframed.framing.windows import Focus
 from wellframed.records import SURE, Framing, Subject, Target
 
 MARGIN = 0.08  # around a tight crop's subject, in its own mean side
@@ -19,7 +19,7 @@ SHOULDERS = np.array([-0.7, -0.35, 0.7, 0.6])  # like ROOM
 MOST_OBLONG = 16 / 9  # for a close framing of free shape
 
 
-def cast_for(framing: Framing, cast: Cast, subjects: Sequence[Subject]) -> Cast:
+def cast_for(framing: Framing, cast: Detections, subjects: Sequence[Subject]) -> Detections:
     """A close framing is about the main person however small, and an avatar about nobody else."""
     if framing not in (Framing.TIGHT, Framing.AVATAR) or not (cast.confidence[:1] >= SURE).any():
         return cast
@@ -29,7 +29,9 @@ def cast_for(framing: Framing, cast: Cast, subjects: Sequence[Subject]) -> Cast:
     return cast.only(np.arange(len(cast.heads)) == 0)
 
 
-def focus_for(target: Target, cast: Cast, hold: Hold, subjects: Sequence[Subject]) -> Focus | None:
+def focus_for(
+    target: Target, cast: Detections, hold: Constraints, subjects: Sequence[Subject]
+) -> Focus | None:
     """None if the framing is not a close one, or there is nothing to close in on."""
     if target.framing not in (Framing.TIGHT, Framing.AVATAR):
         return None
@@ -70,7 +72,7 @@ def own_aspect(focus: Focus, size: Size, bounds: Size | None) -> float:
     return float(sides[0] / sides[1])
 
 
-def padded_window(cast: Cast, size: Size, aspect: float, keep: Floats) -> Floats:
+def padded_window(cast: Detections, size: Size, aspect: float, keep: Floats) -> Floats:
     """The widest window, lengthened to hold the prominent heads and `keep` ([0 or 1, 4]).
 
     Any shorter side would only make the bars wider.

@@ -3,7 +3,7 @@ from urllib.parse import quote
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from wellframed.sources import thumbnail_name
+from wellframed.manifest.names import thumbnail_name
 
 
 def test_names_are_readable_and_never_change():

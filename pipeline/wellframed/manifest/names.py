@@ -6,8 +6,6 @@ import posixpath
 import re
 import unicodedata
 
-OUTPUT_FOLDERS = ("thumbnails", "maps")
-
 # With these, a name stays well inside 255 bytes for a file and 1,024 for an S3 key.
 _MOST_FOLDERS = 6
 _LONGEST_FOLDER = 40

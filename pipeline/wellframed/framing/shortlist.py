@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wellframed.boxes import Floats, Size, iou, widest_window
-from wellframed.candidates.costs import bystander_costs, figure_costs, risk_costs, subject_costs
-from wellframed.candidates.framing import cast_for, focus_for, own_aspect, padded_window
-from wellframed.candidates.heads import NO_BOXES, Cast, Hold, heads_to_hold
-from wellframed.candidates.windows import (
+from wellframed.framing.costs import bystander_costs, figure_costs, risk_costs, subject_costs
+from wellframed.framing.focus import cast_for, focus_for, own_aspect, padded_window
+from wellframed.framing.heads import NO_BOXES, Constraints, Detections, heads_to_hold
+from wellframed.framing.windows import (
     Focus,
     aspects_for,
     resolution_flags,
@@ -81,7 +81,11 @@ class Shortlist:
 
 
 def shortlist(
-    cast: Cast, subject_map: Floats, size: Size, target: Target, subjects: Sequence[Subject] = ()
+    cast: Detections,
+    subject_map: Floats,
+    size: Size,
+    target: Target,
+    subjects: Sequence[Subject] = (),
 ) -> Shortlist:
     """`subjects` are what a close framing shows if there is no person for it."""
     cast = cast_for(target.framing, cast, subjects)
@@ -118,7 +122,7 @@ def _fits(keep: Floats, size: Size, aspect: float) -> bool:
 
 
 def _open_windows(
-    cast: Cast, hold: Hold, keep: Floats, avoid: Floats, size: Size, target: Target
+    cast: Detections, hold: Constraints, keep: Floats, avoid: Floats, size: Size, target: Target
 ) -> Floats:
     """Every shape, zoom and place that the target leaves to the scorer."""
     first, *others = aspects_for(size, target.aspect)

@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,8 +12,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wellframed.errors import WellframedError
-from wellframed.settings import S3Access
-from wellframed.storage import open_parent
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET_SUFFIXES)
@@ -36,37 +33,30 @@ class Rows:
         return f"{self.file}, {place}"
 
 
-def read_table(
-    address: str | os.PathLike[str],
+def parse_table(
+    file: str,
+    data: bytes,
     required: Sequence[str],
     optional: Sequence[str] = (),
     *,
     verbatim: Collection[str] = (),
-    access: S3Access | None = None,
 ) -> Rows:
-    """Read the named columns from a path or an s3:// address.
+    """The named columns. The name of the `file` tells its format, and goes into messages.
 
     Parquet columns keep their types. CSV cells are all text, so `007` stays `007`; empty ones
     are null, and spaces around them go, except at the end of those in `verbatim` columns.
     """
-    file, data = _read(address, access)
     if file.lower().endswith(PARQUET_SUFFIXES):
         return _parse_parquet(file, data, required, optional)
     with _text(file, data) as text:
         return _parse_csv(file, text, required, optional, verbatim)
 
 
-def read_lines(address: str, column: str, access: S3Access | None = None) -> Rows:
+def parse_lines(file: str, data: bytes, column: str) -> Rows:
     """A text file's lines, trimmed and less the blank ones, as a table of one column."""
-    file, data = _read(address, access)
     with _text(file, data) as text:
         lines = enumerate(map(str.strip, text), start=1)
         return _collect(file, [column], ((number, line) for number, line in lines if line))
-
-
-def _read(address: str | os.PathLike[str], access: S3Access | None) -> tuple[str, bytes]:
-    store, name = open_parent(address, access)
-    return os.fspath(address), store.read(name)
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wellframed.boxes import Box, iou, share_inside, to_box, widest_window
-from wellframed.candidates.heads import Cast
-from wellframed.candidates.shortlist import shortlist
+from wellframed.framing.heads import Detections
+from wellframed.framing.shortlist import shortlist
 from wellframed.records import Flag, Framing, Person, Subject, Target
 
 SIZE = (4000, 2000)
@@ -20,7 +20,7 @@ def standing(x, head=160, top=400):
 
 
 def crop(target, people=(), subjects=(), size=SIZE):
-    found = shortlist(Cast.of(people, size), np.zeros((4, 8)), size, target, subjects)
+    found = shortlist(Detections.of(people, size), np.zeros((4, 8)), size, target, subjects)
     return found.best(np.zeros(len(found.windows)))
 
 
@@ -104,7 +104,7 @@ def test_the_rules_hold_for_any_target(size, bounds, framing, seed):
         for c in np.sort(random.random((random.integers(2, 7), 4, 2)) * size, axis=1)
     ]
     people = [Person(body, head, random.uniform(0.2, 1)) for body, head in nested[2:]]
-    cast = Cast.of(sorted(people, key=lambda one: -one.confidence), size)
+    cast = Detections.of(sorted(people, key=lambda one: -one.confidence), size)
     keep, subjects = nested[0][1] if keeps else None, [Subject(nested[1][1], 1.0)]
     aspect = None if free else bounds[0] / bounds[1]
     target = Target(aspect, bounds, framing, bool(pad), keep, count=3)

@@ -1,12 +1,17 @@
 import pytest
 
 from wellframed.errors import WellframedError
-from wellframed.sources.tables import read_table
+from wellframed.tables.parse import parse_table
 
 
 def read(tmp_path, data):
     (tmp_path / "t.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
-    return read_table(tmp_path / "t.csv", ["path", "x1"], ["note", "absent"])
+    return parse_table(
+        str(tmp_path / "t.csv"),
+        (tmp_path / "t.csv").read_bytes(),
+        ["path", "x1"],
+        ["note", "absent"],
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from wellframed.boxes import Floats, Size, frame, widest_window
-from wellframed.candidates.heads import Hold
-from wellframed.candidates.windows import ZOOMS, aspects_for, windows_holding
+from wellframed.framing.heads import Constraints
+from wellframed.framing.windows import ZOOMS, aspects_for, windows_holding
 
 BINS = 12
 
@@ -26,7 +26,7 @@ def grid_anchors(size: Size) -> Floats:
 def dense_windows(size: Size, aspect: float | None) -> Floats:
     """Every zoom and place of the job's own grid; with no ratio, of seven shapes."""
     aspects = aspects_for(size, aspect)
-    nothing = Hold(np.zeros(0, bool))
+    nothing = Constraints(np.zeros(0, bool))
     return np.vstack([windows_holding(nothing, np.zeros((0, 4)), size, one, 0) for one in aspects])
 
 

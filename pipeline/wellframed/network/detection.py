@@ -11,7 +11,7 @@ OUTPUTS = 12
 RARE = -3.0  # a head's starting logit: most cells hold none
 
 
-class Found(NamedTuple):
+class DetectionOutput(NamedTuple):
     """Maps at stride 8. Reaches go left, up, right and down from a cell's centre, in cells."""
 
     head_logit: Tensor  # [B, h, w]: the cell is the centre of a head
@@ -34,7 +34,7 @@ def _doubled(maps: Tensor) -> Tensor:
     return doubled
 
 
-class Finder(nn.Module):
+class DetectionHead(nn.Module):
     def __init__(self, tap_channels: Sequence[int], channels: int) -> None:
         super().__init__()
         fine = channels * 3 // 4
@@ -49,7 +49,7 @@ class Finder(nn.Module):
         # Sizes and subjects follow from wide context, so stride 16 has its own say.
         self.coarse_out = nn.Conv2d(channels, OUTPUTS, 1)
 
-    def forward(self, taps: Sequence[Tensor]) -> Found:
+    def forward(self, taps: Sequence[Tensor]) -> DetectionOutput:
         coarse = self.tap32(taps[2])
         context = self.middle(self.tap16(taps[1]) + _doubled(coarse + self.wide(coarse)))
         fine = self.fine(self.tap8(taps[0]) + _doubled(self.narrow(context)))
@@ -59,4 +59,6 @@ class Finder(nn.Module):
         head = head_reach.detach()
         person_reach = head + 2 * head.mean(1, keepdim=True) * torch.exp(raw[:, 5:9].clamp(max=4))
         subject, face, facing = raw[:, 9], raw[:, 10], raw[:, 11].tanh()
-        return Found(raw[:, 0] + RARE, head_reach, person_reach, subject, face, facing, context)
+        return DetectionOutput(
+            raw[:, 0] + RARE, head_reach, person_reach, subject, face, facing, context
+        )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wellframed.boxes import Floats, Size, area, frame, mass_share, share_inside
-from wellframed.candidates.heads import WHOLE, Cast, risk_of_loss
+from wellframed.framing.heads import WHOLE, Detections, risk_of_loss
 
 SLICED_HEAD = 4.0
 LOST_HEAD = 0.3
@@ -21,7 +21,7 @@ SALIENT = 0.3  # fainter parts of the subject map count for nothing
 TOP_HEAVY = 2.0  # a subject's top counts this much more than its foot: there an animal has its head
 
 
-def bystander_costs(windows: Floats, cast: Cast, others: np.ndarray) -> Floats:
+def bystander_costs(windows: Floats, cast: Detections, others: np.ndarray) -> Floats:
     """For the heads that need not be held: best all in, next best all out."""
     heads = cast.heads[others]
     inside = share_inside(windows, heads)
@@ -33,12 +33,12 @@ def bystander_costs(windows: Floats, cast: Cast, others: np.ndarray) -> Floats:
     return costs
 
 
-def risk_costs(windows: Floats, cast: Cast, size: Size) -> Floats:
+def risk_costs(windows: Floats, cast: Detections, size: Size) -> Floats:
     """For losing, or coming near to, a head that may be a prominent one."""
     return RISK * risk_of_loss(windows, cast.heads, cast.chance, size)
 
 
-def figure_costs(windows: Floats, cast: Cast, size: Size) -> Floats:
+def figure_costs(windows: Floats, cast: Detections, size: Size) -> Floats:
     """For ending at the main person's neck or ankles, or just before their face.
 
     An edge that is the photo's own cuts nothing.

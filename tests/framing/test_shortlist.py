@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wellframed.boxes import Box, share_inside, to_box
-from wellframed.candidates.heads import Cast
-from wellframed.candidates.shortlist import shortlist
+from wellframed.framing.heads import Detections
+from wellframed.framing.shortlist import shortlist
 from wellframed.records import Flag, Person, Target
 
 WIDE = (3000, 1000)
@@ -20,7 +20,7 @@ def standing(x, head=150, confidence=0.9):
 
 
 def offered(people, size=WIDE, target=SQUARE, subject_map=NO_SUBJECT):
-    return shortlist(Cast.of(people, size), subject_map, size, target)
+    return shortlist(Detections.of(people, size), subject_map, size, target)
 
 
 def shares(found, people):

@@ -1,6 +1,6 @@
 import pytest
 
-from wellframed.candidates.protocols import dense_windows, grid_anchors
+from wellframed.framing.protocols import dense_windows, grid_anchors
 
 
 @pytest.mark.parametrize(("size", "count"), [((600, 600), 90), ((800, 600), 87), ((1600, 900), 60)])

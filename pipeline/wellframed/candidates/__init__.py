@@ -1,1 +1,0 @@
-"""Which windows are offered to the scorer, and the rules that a crop must keep."""

@@ -1,0 +1,1 @@
+"""Where the stages run: on Ray, or in this process for a small run."""

@@ -1,0 +1,7 @@
+"""The names of what wellframed writes. The job writes by them, and listings know its folders."""
+
+POINTER = "current.json"
+MANIFESTS = "manifests"
+LEASE = "state/lease.json"
+OUTPUT_FOLDERS = ("thumbnails", "maps")
+REVIEW_LEDGER = ".wellframed-review"  # in a review page's folder

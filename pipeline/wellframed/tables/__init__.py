@@ -1,0 +1,1 @@
+"""CSV, Parquet and text tables, as people and spreadsheets save them."""

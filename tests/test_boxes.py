@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from wellframed.boxes import Box, iou, mass_share, share_inside, to_box, widest_window
+from wellframed.boxes import Box, fraction_inside, iou, mass_fraction, to_box, widest_window
 
 
-def test_iou_and_share_by_hand():
+def test_iou_and_fraction_by_hand():
     first = np.array([[0.0, 0, 4, 2]])
     second = np.array([[2.0, 0, 6, 2], [4, 0, 6, 2], [1, 0, 2, 1]])
     assert iou(first, second)[0] == pytest.approx([1 / 3, 0, 1 / 8])
-    assert share_inside(first, second)[0] == pytest.approx([0.5, 0, 1])
+    assert fraction_inside(first, second)[0] == pytest.approx([0.5, 0, 1])
 
 
 def test_a_box_is_never_empty_or_outside():
@@ -20,7 +20,7 @@ def test_widest_window():
     assert widest_window((300, 200), 3) == (300, 100)
 
 
-def test_mass_share_counts_part_of_a_cell():
+def test_mass_fraction_counts_part_of_a_cell():
     windows = np.array([[0, 0, 0.75, 1], [0, 0, 1, 0.5]])
-    assert mass_share(np.array([[1.0, 3]]), windows) == pytest.approx([2.5 / 4, 0.5])
-    assert mass_share(np.zeros((2, 2)), windows).tolist() == [0, 0]
+    assert mass_fraction(np.array([[1.0, 3]]), windows) == pytest.approx([2.5 / 4, 0.5])
+    assert mass_fraction(np.zeros((2, 2)), windows).tolist() == [0, 0]

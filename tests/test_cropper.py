@@ -11,7 +11,7 @@ from PIL import Image
 
 from support import REPOSITORY
 from wellframed import Cropper, WellframedError
-from wellframed.boxes import iou, share_inside
+from wellframed.boxes import fraction_inside, iou
 
 ASTRONAUT = REPOSITORY / "samples" / "astronaut.jpg"
 FACE = np.array([[178.0, 70, 272, 175]])
@@ -29,14 +29,14 @@ def floats(box):
 def test_the_astronaut_is_found(cropper):
     main = cropper.people(ASTRONAUT)[0]
     assert iou(floats(main.head), FACE) > 0.45
-    assert share_inside(floats(main.box), floats(main.head)) == 1
+    assert fraction_inside(floats(main.box), floats(main.head)) == 1
     assert cropper.people(REPOSITORY / "samples" / "rocket.jpg") == []
 
 
 @pytest.mark.parametrize("aspect", [3, 16 / 9, 1, 9 / 16, None])
 def test_her_face_is_kept(cropper, aspect):
     box = cropper.crop(ASTRONAUT, aspect).box
-    assert share_inside(floats(box), FACE) == 1
+    assert fraction_inside(floats(box), FACE) == 1
     assert aspect is None or box.width / box.height == pytest.approx(aspect, rel=0.01)
 
 
@@ -62,7 +62,7 @@ def test_an_object_at_the_side_is_found_and_kept(cropper):
     scene.paste(cup.resize((300, 275)), (850, 120))
     pixels, where = np.array(scene), np.array([[850.0, 120, 1150, 395]])
     assert iou(floats(cropper.subjects(pixels)[0].box), where) > 0.6
-    assert share_inside(floats(cropper.crop(pixels, 1).box), where) > 0.9
+    assert fraction_inside(floats(cropper.crop(pixels, 1).box), where) > 0.9
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 3000), (3000, 2), (200, 300)])
@@ -101,20 +101,20 @@ def test_the_best_crops_begin_with_the_crop_and_differ(model):
 def test_both_models_go_widest_and_keep_a_region(model):
     cropper, corner = Cropper(model), (400, 440, 512, 512)
     assert cropper.crop(ASTRONAUT, 2, framing="widest").box.width == 512
-    assert share_inside(floats(cropper.crop(ASTRONAUT, 2, keep=corner).box), floats(corner)) == 1
+    assert fraction_inside(floats(cropper.crop(ASTRONAUT, 2, keep=corner).box), floats(corner)) == 1
     assert cropper.crop(ASTRONAUT, 2, keep=(0, 0, 99, 512)).flags == ("padded",)
 
 
 def test_an_avatar_zooms_as_far_as_its_pixels_allow(cropper):
     small, large = (cropper.crop(ASTRONAUT, size=(n, n), framing="avatar") for n in (64, 400))
-    assert share_inside(floats(small.box), FACE) == 1 and small.box.width < 350
+    assert fraction_inside(floats(small.box), FACE) == 1 and small.box.width < 350
     assert (large.box.width, large.flags) == (400, ())
 
 
 def test_padding_saves_a_head_too_large_for_the_banner(cropper):
     assert cropper.crop(ASTRONAUT, 8).flags == ("head_too_large",)
     padded = cropper.crop(ASTRONAUT, 8, pad=True)
-    assert padded.flags == ("padded",) and share_inside(floats(padded.box), FACE) == 1
+    assert padded.flags == ("padded",) and fraction_inside(floats(padded.box), FACE) == 1
     file = cropper.thumbnail(ASTRONAUT, (400, 50), pad="plain", background="#00ff00", format="png")
     thumbnail = Image.open(io.BytesIO(file))
     assert (thumbnail.size, thumbnail.getpixel((5, 25))) == ((400, 50), (0, 255, 0))

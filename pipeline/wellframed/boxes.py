@@ -33,15 +33,15 @@ def area(boxes: Floats) -> Floats:
     return sides[..., 0] * sides[..., 1]
 
 
-def common(first: Floats, second: Floats) -> Floats:
-    """What two boxes share, broadcast: [..., 4], [..., 4] -> [..., 4]; of no area if nothing."""
+def intersection(first: Floats, second: Floats) -> Floats:
+    """Broadcast: [..., 4], [..., 4] -> [..., 4]. It has no area where two boxes do not meet."""
     near = np.maximum(first[..., :2], second[..., :2])
     return np.concatenate([near, np.minimum(first[..., 2:], second[..., 2:])], axis=-1)
 
 
 def overlap(first: Floats, second: Floats) -> Floats:
-    """Shared area of every pair: [N, 4], [M, 4] -> [N, M]."""
-    return area(common(first[:, None], second[None]))
+    """The intersection's area for every pair: [N, 4], [M, 4] -> [N, M]."""
+    return area(intersection(first[:, None], second[None]))
 
 
 def iou(first: Floats, second: Floats) -> Floats:
@@ -50,9 +50,9 @@ def iou(first: Floats, second: Floats) -> Floats:
     return shared / np.maximum(area(first)[:, None] + area(second) - shared, 1e-12)
 
 
-def share_inside(windows: Floats, things: Floats) -> Floats:
-    """How much of each thing lies in each window: [N, 4], [M, 4] -> [N, M], from 0 to 1."""
-    return overlap(windows, things) / np.maximum(area(things), 1e-12)
+def fraction_inside(windows: Floats, boxes: Floats) -> Floats:
+    """How much of each box lies in each window: [N, 4], [M, 4] -> [N, M], from 0 to 1."""
+    return overlap(windows, boxes) / np.maximum(area(boxes), 1e-12)
 
 
 def hull(boxes: Floats) -> Floats:
@@ -61,13 +61,13 @@ def hull(boxes: Floats) -> Floats:
 
 
 def grow(boxes: Floats, by: Floats) -> Floats:
-    """[N, 4] with each edge moved by its share ([4]) of the box's own side."""
+    """[N, 4] with each edge moved by its fraction ([4]) of the box's own side."""
     grown: Floats = boxes + by * np.tile(boxes[:, 2:] - boxes[:, :2], 2)
     return grown
 
 
 def frame(size: Size) -> Floats:
-    """(W, H, W, H): divide boxes by it for shares of the photo, multiply for pixels."""
+    """(W, H, W, H): divide boxes by it for fractions of the photo, multiply for pixels."""
     return np.array([*size, *size], dtype=np.float64)
 
 
@@ -76,19 +76,21 @@ def clip(boxes: Floats, size: Size) -> Floats:
 
 
 def misplaced(boxes: Floats, size: Size) -> tuple[int, str] | None:
-    """The index of the first box that is empty or outside the photo, and words that say so.
+    """The index of the first box that is empty or outside the photo, and a message that says so.
 
-    A pixel of slack forgives rounding; more means another photo's boxes or another convention.
+    One pixel outside is allowed for rounding. More suggests the wrong photo or box convention.
     """
     inside = clip(boxes, size)
-    in_shares = np.logical_and(boxes.max(1) <= 1, (boxes % 1).max(1) > 0)
-    wrong = np.flatnonzero(in_shares | ~((np.abs(boxes - inside) <= 1).all(1) & (area(inside) > 0)))
+    normalised = np.logical_and(boxes.max(1) <= 1, (boxes % 1).max(1) > 0)
+    wrong = np.flatnonzero(
+        normalised | ~((np.abs(boxes - inside) <= 1).all(1) & (area(inside) > 0))
+    )
     if not len(wrong):
         return None
     corners = ", ".join(f"{value:g}" for value in boxes[wrong[0]])
     fault = f"empty or not inside the {size[0]}x{size[1]} photo"
-    if in_shares[wrong[0]]:
-        fault = "in shares of the photo; give pixels"
+    if normalised[wrong[0]]:
+        fault = "in fractions of the photo; give pixels"
     return int(wrong[0]), f"box ({corners}) is {fault}"
 
 
@@ -106,15 +108,15 @@ def widest_window(size: Size, aspect: float) -> tuple[float, float]:
 
 
 def cover(start: Floats, end: Floats, cells: int) -> Floats:
-    """How much of each cell lies between start and end, in shares: [N] -> [N, cells]."""
+    """How much of each cell lies between start and end (from 0 to 1): [N] -> [N, cells]."""
     edges = np.arange(cells)
     inside = np.minimum(end[:, None] * cells, edges + 1)
     covered: Floats = np.maximum(inside - np.maximum(start[:, None] * cells, edges), 0)
     return covered
 
 
-def mass_share(density: Floats, windows: Floats) -> Floats:
-    """The share of a map's total in each window: [h, w], [N, 4] in shares of the photo -> [N].
+def mass_fraction(density: Floats, windows: Floats) -> Floats:
+    """The fraction of a map's total in each window: [h, w], [N, 4] from 0 to 1 -> [N].
 
     Cells that a window covers in part count in part. An empty map gives zeros.
     """

@@ -5,8 +5,8 @@ from enum import StrEnum
 
 from wellframed.boxes import Box, Floats, Pixels, Size
 
-SURE = 0.4  # from this confidence on a person is reported, and can be the main one
-BACK_OF_HEAD = 0.3
+MIN_CONFIDENCE = 0.4  # a detection is reported from this confidence on
+BACK_OF_HEAD = 0.3  # what the back of a head counts for, where a face counts for 1
 
 
 class Flag(StrEnum):
@@ -14,9 +14,20 @@ class Flag(StrEnum):
 
     HEAD_LEFT_OUT = "head_left_out"  # not every prominent head fits the window
     HEAD_TOO_LARGE = "head_too_large"  # the main head is larger than the window; its eyes are kept
+    TEXT_CUT = "text_cut"  # prominent lettering is sliced or left out
+    SUBJECT_CUT = "subject_cut"  # an animal's head or the main object is sliced or left out
     LOW_RESOLUTION = "low_resolution"  # the source is too small, so the thumbnail is enlarged
     PADDED = "padded"  # the box has another ratio than the target, so the thumbnail has bars
     POSSIBLY_TRUNCATED = "possibly_truncated"  # it ends in zeros: a black floor, or a cut download
+
+
+class RegionKind(StrEnum):
+    """What a region shows."""
+
+    HEAD = "head"  # of a person or a drawn character
+    ANIMAL_HEAD = "animal_head"
+    TEXT = "text"  # one line of lettering
+    OBJECT = "object"  # the main salient object, or a kind that the model was taught, like a logo
 
 
 class Framing(StrEnum):
@@ -25,7 +36,7 @@ class Framing(StrEnum):
     AUTO = "auto"  # the model's choice
     WIDEST = "widest"  # the largest window of the shape; the model only places it
     TIGHT = "tight"  # on the main person or group, else on the salient subject
-    AVATAR = "avatar"  # the main person's head and shoulders; with nobody there, as TIGHT
+    AVATAR = "avatar"  # the main person's or animal's head; with neither there, as TIGHT
 
 
 @dataclass(frozen=True)
@@ -48,8 +59,8 @@ class Target:
     aspect: float | None  # width over height; None leaves the shape to the model
     size: Size | None = None
     framing: Framing = Framing.AUTO
-    pad: bool = False  # leave the ratio, flagged PADDED, rather than lose a prominent head
-    keep: Box | None = None  # stays in, before any head; PADDED if the ratio cannot hold it
+    pad: bool = False  # leave the ratio, flagged PADDED, rather than lose a prominent region
+    keep: Box | None = None  # stays in, before any region; PADDED if the ratio cannot hold it
     count: int = 1  # how many distinct crops; all but the best are a decision's `runners_up`
 
     @classmethod
@@ -69,11 +80,11 @@ class Person:
     box: Box
     head: Box
     confidence: float
-    face: float = 1.0  # the chance that the face shows, and not the back of the head
+    face: float = 1.0  # the probability that the face shows, and not the back of the head
     facing: float = 0.0  # from -1, towards the photo's left, to 1
 
     @property
-    def regard(self) -> float:
+    def face_weight(self) -> float:
         """A face counts for more than the back of a head."""
         return BACK_OF_HEAD + (1 - BACK_OF_HEAD) * self.face
 
@@ -81,7 +92,17 @@ class Person:
 @dataclass(frozen=True)
 class Subject:
     box: Box
-    share: float  # of the photo's saliency that lies in the box
+    share: float  # the fraction of the photo's saliency that lies in the box
+
+
+@dataclass(frozen=True)
+class Region:
+    """Something that a crop should keep whole."""
+
+    kind: RegionKind
+    box: Box
+    confidence: float
+    weight: float  # its priority in this photo, from 0 to 1
 
 
 @dataclass(frozen=True)
@@ -101,3 +122,4 @@ class Decision:
     saliency: Floats  # [h, w] from 0 to 1, small, stretched over the whole photo
     heatmap: Floats | None  # the content heatmap, likewise; None if the model has none
     runners_up: tuple[tuple[Crop, ...], ...] = ()  # for each target, the next best distinct crops
+    regions: tuple[Region, ...] = ()  # highest weight first

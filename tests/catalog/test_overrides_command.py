@@ -28,7 +28,7 @@ WRONG_ROWS = {
     "0001.jpg,,keep": "needs x1, y1, x2 and y2",
     "0001.jpg,,whole,0,0,9,9": "takes no box",
     "0001.jpg,,box,0.1,0.1,0.9,0.9": "whole number of pixels",
-    "0001.jpg,,box,0,0,1,1": "shares of the photo",
+    "0001.jpg,,box,0,0,1,1": "fractions of the photo",
     "0001.jpg,,whole,,,,,1.2E+31": "is no checksum",
     "0000.jpg,a,keep,0,0,50,50": "line 2 has another override for '0000.jpg' in size 'a'",
 }

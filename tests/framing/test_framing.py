@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wellframed.boxes import Box, iou, share_inside, to_box, widest_window
+from wellframed.boxes import Box, fraction_inside, iou, to_box, widest_window
 from wellframed.framing.heads import Detections
 from wellframed.framing.shortlist import shortlist
 from wellframed.records import Flag, Framing, Person, Subject, Target
@@ -25,7 +25,7 @@ def crop(target, people=(), subjects=(), size=SIZE):
 
 
 def inside(box, *things):
-    return share_inside(np.array([box], float), np.array(things, float).reshape(-1, 4))[0]
+    return fraction_inside(np.array([box], float), np.array(things, float).reshape(-1, 4))[0]
 
 
 def test_tight_shows_the_whole_group_and_little_else():

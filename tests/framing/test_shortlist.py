@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wellframed.boxes import Box, share_inside, to_box
+from wellframed.boxes import Box, fraction_inside, to_box
 from wellframed.framing.heads import Detections
 from wellframed.framing.shortlist import shortlist
 from wellframed.records import Flag, Person, Target
@@ -24,7 +24,7 @@ def offered(people, size=WIDE, target=SQUARE, subject_map=NO_SUBJECT):
 
 
 def shares(found, people):
-    return share_inside(found.windows, np.array([person.head for person in people], float))
+    return fraction_inside(found.windows, np.array([person.head for person in people], float))
 
 
 def test_heads_stay_whole_with_room_above():
@@ -75,7 +75,7 @@ def test_a_subject_is_kept_whole():
     found = offered([], subject_map=far_right)
     likes_the_left = -found.windows[:, 0] / WIDE[0]
     box = found.best(likes_the_left).box
-    assert share_inside(np.array([box], float), np.array([[2200.0, 300, 2800, 800]])) > 0.95
+    assert fraction_inside(np.array([box], float), np.array([[2200.0, 300, 2800, 800]])) > 0.95
 
 
 def test_close_windows_are_scored_only_if_the_closest_wide_one_wins():

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from wellframed.boxes import iou, share_inside, widest_window
+from wellframed.boxes import fraction_inside, iou, widest_window
 from wellframed.models.gbvs import GbvsSpec
 from wellframed.photos import Photo
 from wellframed.records import Flag, Target
@@ -68,7 +68,7 @@ def test_the_crop_follows_the_subject_and_scores_above_the_background():
     pixels = np.full((600, 1600, 3), 200, np.uint8)
     pixels[250:400, 1200:1350] = (200, 30, 30)
     crop = decide(pixels, TARGETS).crops[0]
-    assert share_inside(boxes_of([crop]), np.array([[1200, 250, 1350, 400.0]])).item() == 1
+    assert fraction_inside(boxes_of([crop]), np.array([[1200, 250, 1350, 400.0]])).item() == 1
     scores = MODEL.score(view_of(pixels), np.array([crop.box, (0, 0, 1600, 600), (0, 0, 320, 320)]))
     assert scores[0] == pytest.approx(crop.score)
     assert scores[0] > scores[1] > scores[2]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wellframed.boxes import Box, frame, mass_share
+from wellframed.boxes import Box, frame, mass_fraction
 from wellframed.saliency.search import SearchSettings, SummedArea, extract
 from wellframed.saliency.thumbnail import fixed_window, free_window
 
@@ -38,7 +38,7 @@ def test_a_thumbnail_just_holds_its_share(share, aspect):
         window = fixed_window(hill(), SIZE, share, aspect)
     else:
         window = free_window(hill(), SIZE, share)
-    assert share - 0.02 <= mass_share(hill(), window[None] / frame(SIZE))[0] <= share + 0.07
+    assert share - 0.02 <= mass_fraction(hill(), window[None] / frame(SIZE))[0] <= share + 0.07
 
 
 def test_a_window_with_room_to_spare_is_centred_on_the_subject():

@@ -7,9 +7,9 @@ from wellframed.boxes import (
     Floats,
     Size,
     area,
+    fraction_inside,
     frame,
     grow,
-    share_inside,
     to_box,
     widest_window,
 )
@@ -42,7 +42,7 @@ def head_cut(crop: Box, heads: Floats, size: Size, aspect: float) -> bool | None
 
 
 def each_head_cut(crop: Box, heads: Floats) -> np.ndarray:
-    cut: np.ndarray = share_inside(np.array([crop], float), heads)[0] < KEPT
+    cut: np.ndarray = fraction_inside(np.array([crop], float), heads)[0] < KEPT
     return cut
 
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from wellframed.boxes import Box, iou, share_inside, widest_window
+from wellframed.boxes import Box, fraction_inside, iou, widest_window
 from wellframed.records import Subject
 
 Mask = NDArray[np.bool_]
@@ -47,7 +47,7 @@ def first_subject_accuracy(subjects: Sequence[Subject], mask: Mask) -> BoxAccura
     if truth is None or not subjects:
         return BoxAccuracy(0.0, 0.0, 0.0)
     boxes = np.array([subjects[0].box, truth], dtype=np.float64)
-    shares = share_inside(boxes, boxes)
+    shares = fraction_inside(boxes, boxes)
     precision, recall = float(shares[1, 0]), float(shares[0, 1])
     f = (1 + ALPHA) * precision * recall / (ALPHA * precision + recall) if recall else 0.0
     return BoxAccuracy(precision, recall, f)

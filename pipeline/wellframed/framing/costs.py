@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wellframed.boxes import Floats, Size, area, frame, mass_share, share_inside
+from wellframed.boxes import Floats, Size, area, fraction_inside, frame, mass_fraction
 from wellframed.framing.heads import WHOLE, Detections, risk_of_loss
 
 SLICED_HEAD = 4.0
@@ -24,7 +24,7 @@ TOP_HEAVY = 2.0  # a subject's top counts this much more than its foot: there an
 def bystander_costs(windows: Floats, cast: Detections, others: np.ndarray) -> Floats:
     """For the heads that need not be held: best all in, next best all out."""
     heads = cast.heads[others]
-    inside = share_inside(windows, heads)
+    inside = fraction_inside(windows, heads)
     sliced = (inside > 1 - WHOLE) & (inside < WHOLE)
     lost = inside < WHOLE
     noticeable = np.minimum(np.sqrt(area(heads) / area(windows)[:, None]) / NOTICEABLE_HEAD, 1)
@@ -65,5 +65,5 @@ def subject_costs(windows: Floats, subject_map: Floats, size: Size) -> Floats:
     total = max(float(rows.sum()), 1e-9)
     certainty = float((salient**2).sum()) / total
     weights = 1 + TOP_HEAVY * (1 - np.cumsum(rows) / total) ** 2
-    lost = 1 - mass_share(weights[:, None] * salient, windows / frame(size))
+    lost = 1 - mass_fraction(weights[:, None] * salient, windows / frame(size))
     return LOST_SUBJECT * certainty**2 * lost

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wellframed.boxes import Floats, Size, area, clip, grow, hull, share_inside, widest_window
+from wellframed.boxes import Floats, Size, area, clip, fraction_inside, grow, hull, widest_window
 from wellframed.framing.heads import ROOM, WHOLE, Constraints, Detections
 from wellframed.framing.windows import Focus
-from wellframed.records import SURE, Framing, Subject, Target
+from wellframed.records import MIN_CONFIDENCE, Framing, Subject, Target
 
 MARGIN = 0.08  # around a tight crop's subject, in its own mean side
 FELLOW_SUBJECT = 0.5  # of the first subject's saliency: such a subject is framed with it
@@ -21,7 +21,10 @@ MOST_OBLONG = 16 / 9  # for a close framing of free shape
 
 def cast_for(framing: Framing, cast: Detections, subjects: Sequence[Subject]) -> Detections:
     """A close framing is about the main person however small, and an avatar about nobody else."""
-    if framing not in (Framing.TIGHT, Framing.AVATAR) or not (cast.confidence[:1] >= SURE).any():
+    if (
+        framing not in (Framing.TIGHT, Framing.AVATAR)
+        or not (cast.confidence[:1] >= MIN_CONFIDENCE).any()
+    ):
         return cast
     dwarfed = subjects and area(np.array(subjects[0].box, float)) > DWARFED * area(cast.bodies[0])
     if framing == Framing.TIGHT and (cast.prominent.any() or dwarfed):
@@ -53,7 +56,7 @@ def focus_for(
 def _figures(bodies: Floats, heads: Floats, subjects: Sequence[Subject]) -> Floats:
     """A body's box often ends short of the feet or of what the hands hold; a subject's does not."""
     boxes = np.array([one.box for one in subjects], float).reshape(-1, 4)
-    with_a_head = (share_inside(boxes, heads) > 0.5).any(1)
+    with_a_head = (fraction_inside(boxes, heads) > 0.5).any(1)
     return np.vstack([bodies, boxes[with_a_head & (area(boxes) <= DWARFED * area(hull(bodies)))]])
 
 
@@ -81,9 +84,9 @@ def padded_window(cast: Detections, size: Size, aspect: float, keep: Floats) -> 
     sides = np.maximum(needed[2:] - needed[:2], widest_window(size, aspect))
     corner = np.clip((needed[:2] + needed[2:] - sides) / 2, 0, size - sides)
     window = np.concatenate([corner, corner + sides])
-    others = cast.heads[cast.confidence >= SURE]
+    others = cast.heads[cast.confidence >= MIN_CONFIDENCE]
     for _ in others:  # taking in one sliced head may slice the next
-        inside = share_inside(window[None], others)[0]
+        inside = fraction_inside(window[None], others)[0]
         sliced = others[(inside > 1 - WHOLE) & (inside < WHOLE)]
         window = hull(np.vstack([window, clip(grow(sliced, ROOM), size)]))
     return window

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wellframed.boxes import Floats, Size, area, clip, grow, hull, share_inside, widest_window
-from wellframed.records import SURE, Flag, Person
+from wellframed.boxes import Floats, Size, area, clip, fraction_inside, grow, hull, widest_window
+from wellframed.records import MIN_CONFIDENCE, Flag, Person
 
 # A person is prominent whose box is this share of the photo, and of the largest person's box.
 PROMINENT_OF_PHOTO = 0.04
@@ -45,7 +45,7 @@ class Detections:
         areas = area(bodies)
         confidence = np.array([person.confidence for person in people])
         facing = np.array([person.face * person.facing for person in people])
-        sure = confidence >= SURE
+        sure = confidence >= MIN_CONFIDENCE
         largest = areas.max(initial=0, where=sure)
         bar = max(PROMINENT_OF_PHOTO * size[0] * size[1], PROMINENT_OF_LARGEST * largest)
         prominent = sure & (areas >= bar)
@@ -53,7 +53,7 @@ class Detections:
         of_photo = np.minimum(areas / (PROMINENT_OF_PHOTO * size[0] * size[1]), np.e)
         evidence = np.log([confidence, of_photo, np.minimum(areas / max(largest, 1), 1)])
         chance = np.minimum(_logistic(LOG_ODDS[0] + LOG_ODDS[1:] @ evidence), MOST_CHANCE)
-        chance *= [person.regard for person in people]
+        chance *= [person.face_weight for person in people]
         return cls(heads, bodies, confidence, facing, prominent, chance)
 
     def only(self, chosen: np.ndarray) -> "Detections":
@@ -94,7 +94,7 @@ def heads_to_hold(
     for region in keep:
         corners = np.clip(corners, region[2:] - sides, region[:2])
     windows = np.hstack([corners, corners + sides])
-    inside = share_inside(windows, heads)
+    inside = fraction_inside(windows, heads)
     risk = risk_of_loss(windows, heads, cast.chance, size)
     best = np.lexsort([risk, inside[:, lead] < TRIMMED])[0]
     kept = (inside[best] >= TRIMMED) & wanted

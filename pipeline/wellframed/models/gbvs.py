@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from wellframed.boxes import Floats, Size, area, clip, frame, mass_share
+from wellframed.boxes import Floats, Size, area, clip, frame, mass_fraction
 from wellframed.errors import WellframedError
 from wellframed.framing.heads import Detections
 from wellframed.framing.shortlist import shortlist
@@ -103,4 +103,4 @@ class GbvsModel:
 def _excess_saliency(saliency: Floats, size: Size, boxes: Floats) -> Floats:
     windows = clip(boxes, size) / frame(size)
     # The trace of even saliency makes a flat photo score 0 everywhere.
-    return mass_share(saliency + 1e-9, windows) - area(windows)
+    return mass_fraction(saliency + 1e-9, windows) - area(windows)

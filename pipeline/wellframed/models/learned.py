@@ -12,7 +12,7 @@ from wellframed.framing.heads import NO_BOXES, Detections
 from wellframed.framing.shortlist import Shortlist, shortlist
 from wellframed.models.people import Body, BodyFinder, find_people, partition_box, with_heads
 from wellframed.network.architecture import Architecture
-from wellframed.records import SURE, Crop, Decision, Person, Target, View
+from wellframed.records import MIN_CONFIDENCE, Crop, Decision, Person, Target, View
 from wellframed.saliency.regions import subjects_in_mask
 
 BOXES_AT_ONCE = 1024  # for each photo; bounds the scorer's memory
@@ -97,7 +97,7 @@ class LearnedModel:
             decisions.append(
                 Decision(
                     crops=tuple(crops[index, target] for target in targets),
-                    people=tuple(one for one in people[index] if one.confidence >= SURE),
+                    people=tuple(one for one in people[index] if one.confidence >= MIN_CONFIDENCE),
                     subjects=subjects[index],
                     saliency=subject_maps[index],
                     heatmap=heatmaps[index] if self.has_heatmap else None,

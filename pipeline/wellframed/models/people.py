@@ -7,8 +7,8 @@ from typing import NamedTuple, Protocol
 import cv2
 import numpy as np
 
-from wellframed.boxes import Box, Floats, Size, area, clip, frame, iou, share_inside, to_box
-from wellframed.records import SURE, Person, View
+from wellframed.boxes import Box, Floats, Size, area, clip, fraction_inside, frame, iou, to_box
+from wellframed.records import MIN_CONFIDENCE, Person, View
 
 FAINT = 0.2  # the crop rules still give a little care to a head of this confidence
 MOST_PEOPLE = 64
@@ -49,7 +49,7 @@ def find_people(people_map: Floats, size: Size) -> list[Person]:
     rows, columns = rows[strongest], columns[strongest]
     boxes = _vote(people_map, rows, columns) * frame(size)
     heads, bodies = clip(boxes[:, 0], size), clip(boxes[:, 1], size)
-    inside = share_inside(heads, heads)
+    inside = fraction_inside(heads, heads)
     same = np.maximum(inside, inside.T) > SAME_HEAD
     kept: list[int] = []
     for index in range(len(heads)):
@@ -60,8 +60,8 @@ def find_people(people_map: Floats, size: Size) -> list[Person]:
     return sorted(
         people,
         key=lambda one: (
-            one.confidence < SURE,
-            -importance(one.box, one.head, one.confidence, size) * one.regard,
+            one.confidence < MIN_CONFIDENCE,
+            -importance(one.box, one.head, one.confidence, size) * one.face_weight,
         ),
     )
 
@@ -93,7 +93,7 @@ def with_heads(bodies: Sequence[Body], own: Sequence[Person]) -> list[Person]:
     for body in bodies:
         box = np.array([body.box], float)
         theirs = np.array([(one.box, one.head) for one in free], float).reshape(-1, 2, 4)
-        fit = (iou(box, theirs[:, 0]) * (share_inside(box, theirs[:, 1]) > 0.5))[0]
+        fit = (iou(box, theirs[:, 0]) * (fraction_inside(box, theirs[:, 1]) > 0.5))[0]
         if fit.max(initial=0) > SAME_BODY:
             match = free.pop(int(fit.argmax()))
             people.append(replace(match, box=body.box, confidence=body.confidence))
@@ -108,7 +108,7 @@ def with_heads(bodies: Sequence[Body], own: Sequence[Person]) -> list[Person]:
 
 def partition_box(people: Sequence[Person | Body], size: Size) -> Floats:
     """The main person's box in shares of the photo; empty if the photo is not human-centric."""
-    if people and people[0].confidence >= SURE:
+    if people and people[0].confidence >= MIN_CONFIDENCE:
         box: Floats = np.array(people[0].box) / frame(size)
         if area(box) <= HUMAN_CENTRIC_AREA:
             return box

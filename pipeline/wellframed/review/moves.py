@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wellframed.boxes import Floats, area, common
+from wellframed.boxes import Floats, area, intersection
 from wellframed.catalog.rows import columns, count_photos, without
 from wellframed.catalog.spans import spans_over
 from wellframed.errors import WellframedError
@@ -35,7 +35,7 @@ class MoveCounts:
 
 def move_between(first: Floats, second: Floats) -> Floats:
     """One less the intersection over union: [..., 4], [..., 4] -> [...]."""
-    shared = area(common(first, second))
+    shared = area(intersection(first, second))
     return 1 - shared / (area(first) + area(second) - shared)
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from wellframed.boxes import Floats, area, common
+from wellframed.boxes import Floats, area, intersection
 from wellframed.manifest.schema import OVERRIDDEN, OVERRIDE_SUSPENDED, STALE
 from wellframed.records import Flag
 from wellframed.review.manifest import boxes_of
@@ -34,6 +34,7 @@ REASONS: dict[str, Reason] = {
     Flag.HEAD_LEFT_OUT: Reason(12, "Head left out", "Not every prominent head fits the crop."),
     Flag.HEAD_TOO_LARGE: Reason(8, "Head too large", "The head is larger than the crop."),
     HEAD_SLICED: Reason(6, "Head sliced", "The crop's edge runs through a head."),
+    Flag.TEXT_CUT: Reason(6, "Text cut", "Prominent lettering is sliced or left out."),
     STALE: Reason(5, "Stale", "This crop is from an earlier state of the photo."),
     UNSURE_PERSON: Reason(4, "Unsure detection", "The model is unsure of the main person."),
     SUBJECT_CUT: Reason(3, "Subject cut", "Over half of the main subject is outside the crop."),
@@ -89,4 +90,4 @@ def _is_first(owners: NDArray[np.int64]) -> Mask:
 
 def _share_inside(crops: Floats, boxes: pa.Array) -> Floats:
     things = boxes.flatten().to_numpy().reshape(-1, 4).astype(float)
-    return area(common(crops, things)) / np.maximum(area(things), 1)
+    return area(intersection(crops, things)) / np.maximum(area(things), 1)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from wellframed.boxes import Floats, iou, share_inside
+from wellframed.boxes import Floats, fraction_inside, iou
 from wellframed.framing.protocols import random_windows
 from wellframed.labels.example import Example
 from wellframed.training.augment import Framing
@@ -28,7 +28,7 @@ def crop_targets(
     boxes, missing = boxes[chosen], count - len(chosen)
     verdicts = np.full((count, 2), np.nan, np.float32)
     if taught is not None:
-        in_view = share_inside(framing.region[None], taught[0])[0] > 0.999
+        in_view = fraction_inside(framing.region[None], taught[0])[0] > 0.999
         added = random.permutation(np.flatnonzero(in_view))[:missing]
         boxes = np.vstack([boxes, taught[0][added]])
         verdicts[len(chosen) : len(boxes)] = taught[1][added]

@@ -24,10 +24,10 @@ from wellframed.evaluation.report import summarise
 from wellframed.labels import read_examples
 from wellframed.labels.people_source import people_source
 from wellframed.models.learned import LearnedModel
-from wellframed.network.runner import RememberingRunner
+from wellframed.network.runner import CachingRunner
 from wellframed.storage import open_store
 from wellframed.training.cache import Cache
-from wellframed.training.epochs import Epochs
+from wellframed.training.epochs import SELECTION_SCORE, Epochs
 from wellframed.training.prepare import Preparer
 from wellframed.training.presets import PLAIN_SCORER, load_recipe
 from wellframed.training.setup import Setup
@@ -55,23 +55,23 @@ TABLES = {
         {1: (0,), 12: (0,)},
     ),
 }
-SHOWN = [f"{name}{share}" for share in ("_human", "") for name in ("srcc", "acc5", "acc10")]
+SHOWN = [f"{name}{subset}" for subset in ("_human", "") for name in ("srcc", "acc5", "acc10")]
 SHOWN.append("heatmap_lead_on_mean")
 WITH_PRIOR = {"architecture": {"scorer": {"heatmap_prior": True}}}
 
 
-def train_and_test(setup, examples, seen):
-    feed = Preparer(setup, "cpu").lessons().feed
-    epochs, best = Epochs(setup, torch.device("cpu"), seen=seen), None
-    network = epochs.learner.averaged
+def train_and_test(setup, examples, cached):
+    loader = Preparer(setup, "cpu").samples().batches
+    epochs, best = Epochs(setup, torch.device("cpu"), cached=cached), None
+    network = epochs.trainer.averaged
     while not epochs.finished:
-        epoch = epochs.advance(feed)
-        if best is None or epoch["merit"] > best["merit"]:
+        epoch = epochs.run_epoch(loader)
+        if best is None or epoch[SELECTION_SCORE] > best[SELECTION_SCORE]:
             best, weights = epoch, copy.deepcopy(network.state_dict())
     network.load_state_dict(weights)
 
     people = people_source("labels", examples).load(None, None)
-    runner, architecture = RememberingRunner(network, "cpu", seen), setup.recipe.architecture
+    runner, architecture = CachingRunner(network, "cpu", cached), setup.recipe.architecture
     model = LearnedModel(runner, architecture, epochs.model.lender, people)
     judge = HeatmapJudge(examples if setup.recipe.heatmap_target == "ratings" else [])
     cases = []
@@ -103,7 +103,7 @@ def main():
     preset, changes, seeds_of = TABLES[arguments.table]
     machine = {"threads": arguments.threads, "precision": arguments.precision}
     changes = merge(FROZEN | machine, changes)
-    examples, seen = read_examples([arguments.gaicd]), {}
+    examples, cached = read_examples([arguments.gaicd]), {}
     cache = Cache(open_store(arguments.work / "cache"))
     print(f"| Row | {' | '.join(SHOWN)} |\n|---{'|---' * len(SHOWN)}|")
     rows = [(row, row, changes, seeds) for row, seeds in seeds_of.items()]
@@ -116,7 +116,7 @@ def main():
             file = arguments.work / f"table{arguments.table}-row{name}-seed{seed}-{digest}.json"
             if not file.exists():
                 setup = Setup.of(recipe, None, cache, examples)
-                file.write_text(json.dumps(train_and_test(setup, examples, seen), indent=1))
+                file.write_text(json.dumps(train_and_test(setup, examples, cached), indent=1))
             results.append(json.loads(file.read_bytes()))
         print(f"| {name} | {' | '.join(cell(results, one) for one in SHOWN)} |", flush=True)
 

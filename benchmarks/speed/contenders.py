@@ -173,8 +173,8 @@ def paper(contest: Contest) -> Iterator[Crop]:
     """A ResNet-50 detector, then the paper's VGG16 network, whose weights here are random."""
     from wellframed.models.detector import find_detector
     from wellframed.models.folder import model_around
+    from wellframed.network.model import Network
     from wellframed.network.runner import TorchRunner
-    from wellframed.network.whole import Network
     from wellframed.photos import Photo, render
     from wellframed.training.presets import load_recipe
 

@@ -57,14 +57,14 @@ def _train(_: int, preset: str, examples: list[Example]) -> str:
     recipe, start = load_recipe(preset, None, {"threads": 1, "pretrained": False})
     with tempfile.TemporaryDirectory() as cache:
         setup = Setup.of(recipe, start, Cache(open_store(cache)), examples)
-        learner, steps = (
-            Epochs(setup, torch.device("cpu")).learner,
+        trainer, steps = (
+            Epochs(setup, torch.device("cpu")).trainer,
             plan_epoch(setup.train, recipe, 0),
         )
         began = time.perf_counter()
-        feed = Preparer(setup, "cpu").lessons().feed
+        loader = Preparer(setup, "cpu").samples().batches
         prepared = time.perf_counter()
-        learner.learn(feed(steps))
+        trainer.fit(loader(steps))
         rate = sum(map(len, steps)) / (time.perf_counter() - prepared)
     caching = f", after caching features at {len(setup.train) / (prepared - began):.1f} photos/s"
     return f"{rate:6.1f} photos/s{caching if recipe.frozen else ''}"

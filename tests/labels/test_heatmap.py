@@ -12,9 +12,9 @@ def rated(ratings, split="train"):
     return Example("made-up", "", (20, 10), split, rated_crops=crops, ratings=np.array(ratings))
 
 
-@pytest.mark.parametrize(("bar", "left"), [(1.5, 1 / (1 + math.exp(2))), (5, 0)])
-def test_highly_rated_crops_are_weighted_by_a_softmax(bar, left):
-    heatmap = pseudo_heatmap(rated([1, 2, 4]), bar, side=2)
+@pytest.mark.parametrize(("threshold", "left"), [(1.5, 1 / (1 + math.exp(2))), (5, 0)])
+def test_highly_rated_crops_are_weighted_by_a_softmax(threshold, left):
+    heatmap = pseudo_heatmap(rated([1, 2, 4]), threshold, side=2)
     np.testing.assert_allclose(heatmap, [[left, 1 - left], [left, 0]])
 
 

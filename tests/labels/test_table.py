@@ -66,7 +66,7 @@ def test_parquet_may_hold_fractions_and_a_person(table):
         ("a.png,0,0,50,50,80,", "the score 80 is not from 0 to 5"),
         ("a.png,0,0,50,50,good,", "score must be a number"),
         ("a.png,0,0,50,50,,", "no score"),
-        ("a.png,0,0,50,50,3,test", "in the train share above"),
+        ("a.png,0,0,50,50,3,test", "in the train split above"),
         ("b.png,0,0,50,50,3,dev", "split must be"),
         ("missing.png,0,0,50,50,3,", "missing.png"),
         (",0,0,50,50,3,", "the photo is empty"),

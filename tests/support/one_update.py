@@ -11,8 +11,8 @@ import torch
 from torch.nn.parallel import DistributedDataParallel
 from torch.nn.utils import parameters_to_vector
 
-from support.training import feed_of, tiny_setup
-from wellframed.training.learner import Learner
+from support.training import loader_of, tiny_setup
+from wellframed.training.optimisation import Trainer
 
 data, out, rank = sys.argv[1], Path(sys.argv[2]), int(sys.argv[3])
 setup = tiny_setup(data, out / f"cache{rank}", "paper", tune="scorer")
@@ -23,15 +23,15 @@ halves = [
 
 
 def step(name, indices, *distribute):
-    learner = Learner(setup.first_network(), setup.recipe, 10, torch.device("cpu"), *distribute)
-    learnt = {
-        key: value for key, value in learner.network.named_parameters() if value.requires_grad
+    trainer = Trainer(setup.first_network(), setup.recipe, 10, torch.device("cpu"), *distribute)
+    trainable = {
+        key: value for key, value in trainer.network.named_parameters() if value.requires_grad
     }
-    before = parameters_to_vector(value.flatten() for value in learnt.values())
-    showings = [{"example": index, "width": 96, "height": 64, "seed": index} for index in indices]
-    learner.learn(feed_of(setup)([showings]))
-    update = parameters_to_vector(value.flatten() for value in learnt.values()) - before
-    gradients = {key: value.grad for key, value in learnt.items()}
+    before = parameters_to_vector(value.flatten() for value in trainable.values())
+    specs = [{"example": index, "width": 96, "height": 64, "seed": index} for index in indices]
+    trainer.fit(loader_of(setup)([specs]))
+    update = parameters_to_vector(value.flatten() for value in trainable.values()) - before
+    gradients = {key: value.grad for key, value in trainable.items()}
     torch.save({"update": update.detach(), "gradients": gradients}, out / f"{name}.pt")
 
 

@@ -25,5 +25,5 @@ def tiny_setup(data, cache, preset, ablation=None, **changes):
     return Setup.of(recipe, start, Cache(open_store(cache)), read_examples([data]))
 
 
-def feed_of(setup):
-    return Preparer(setup, "cpu").lessons().feed
+def loader_of(setup):
+    return Preparer(setup, "cpu").samples().batches

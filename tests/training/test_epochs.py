@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from support import REPOSITORY
-from support.training import feed_of, tiny_setup
+from support.training import loader_of, tiny_setup
 from wellframed import WellframedError
-from wellframed.network.whole import Network
+from wellframed.network.model import Network
 from wellframed.training.epochs import Epochs
 from wellframed.training.prepare import Preparer
 from wellframed.training.presets import ABLATIONS, load_recipe
@@ -21,11 +21,11 @@ def test_every_loss_falls_and_the_early_trunk_stays(data, tmp_path):
     setup = tiny_setup(
         data, tmp_path / "cache", "light", epochs=6, learning_rate=5e-3, teachers=["default"]
     )
-    epochs, feed = Epochs(setup, CPU), feed_of(setup)
-    after = epochs.learner.network.trunk.body
+    epochs, loader = Epochs(setup, CPU), loader_of(setup)
+    after = epochs.trainer.network.trunk.body
     before = copy.deepcopy(after)
     while not epochs.finished:
-        epochs.advance(feed)
+        epochs.run_epoch(loader)
     first, *_, last = (epoch["losses"] for epoch in epochs.history)
     assert set(first) == set(setup.recipe.losses.model_dump())
     del first["faces"]  # it counts where heads are seen, so at first it grows
@@ -35,29 +35,29 @@ def test_every_loss_falls_and_the_early_trunk_stays(data, tmp_path):
 
 
 def test_without_best_crops_the_ratings_alone_choose(data, tmp_path):
-    def share(labels):
+    def weight(labels):
         setup = tiny_setup(labels, tmp_path / "cache", "light")
         return setup.recipe.architecture.overlap_share
 
-    assert share(data / "gaicd") == 0 < share(data)
+    assert weight(data / "gaicd") == 0 < weight(data)
 
 
 def test_a_dinov2_teacher_learns_from_one_pass_over_each_photo(data, tmp_path):
     dinov2 = {"trunk": "dinov2", "view_side": 64}
     setup = tiny_setup(data / "gaicd", tmp_path / "cache", "teacher", architecture=dinov2)
-    epochs, feed = Epochs(setup, CPU, rank=1), feed_of(setup)
-    first, *_, last = (epochs.advance(feed)["losses"]["rating"] for _ in range(3))
+    epochs, loader = Epochs(setup, CPU, rank=1), loader_of(setup)
+    first, *_, last = (epochs.run_epoch(loader)["losses"]["rating"] for _ in range(3))
     assert last < first
     assert len(list((tmp_path / "cache/features").iterdir())) == len(setup.train)
 
 
 def test_a_restored_run_goes_on_as_the_first_would(data, tmp_path):
     setup = tiny_setup(data, tmp_path / "cache", "light", architecture={"scorer": {"dropout": 0.3}})
-    first, second, feed = Epochs(setup, CPU), Epochs(setup, CPU), feed_of(setup)
-    first.advance(feed)
+    first, second, loader = Epochs(setup, CPU), Epochs(setup, CPU), loader_of(setup)
+    first.run_epoch(loader)
     first.save(tmp_path)
     second.restore(tmp_path)
-    assert first.advance(feed) == second.advance(feed)
+    assert first.run_epoch(loader) == second.run_epoch(loader)
 
 
 def test_no_test_photo_reaches_training(data, tmp_path):
@@ -73,11 +73,11 @@ def test_the_twelve_rows_differ_and_each_learns(data, tmp_path):
     recipes = set()
     for row in ABLATIONS:
         setup = tiny_setup(data / "gaicd", tmp_path / "cache", "paper", row, tune="scorer")
-        learner = Epochs(setup, CPU, rank=1).learner
-        showing = {"width": 96, "height": 64, "seed": 0}
-        (batch,) = feed_of(setup)([[showing | {"example": index} for index in range(2)]])
-        learner.total_steps = 12
-        assert learner.learn([batch])["rating"] > learner.learn([batch] * 10)["rating"], row
+        trainer = Epochs(setup, CPU, rank=1).trainer
+        spec = {"width": 96, "height": 64, "seed": 0}
+        (batch,) = loader_of(setup)([[spec | {"example": index} for index in range(2)]])
+        trainer.total_steps = 12
+        assert trainer.fit([batch])["rating"] > trainer.fit([batch] * 10)["rating"], row
         recipes.add(setup.recipe.model_dump_json())
     assert len(recipes) == 12
 
@@ -105,7 +105,7 @@ def test_a_second_run_reuses_the_cache_until_a_photo_changes(data, tmp_path):
         changes = {"tune": "scorer", "people": "model", "heatmap_target": "saliency"}
         Preparer(
             tiny_setup(data / "gaicd", tmp_path / "cache", "paper", **changes), "cpu"
-        ).lessons()
+        ).samples()
         return {path: path.stat().st_mtime_ns for path in (tmp_path / "cache").glob("*/*.parquet")}
 
     first = prepare()

@@ -43,8 +43,8 @@ def test_overlaps_and_teachers_count_up_to_a_shift_and_only_where_known():
     targets = torch.tensor([[1.0, 3, torch.nan]])
     assert overlap_loss(torch.tensor([[6.0, 8, 99]]), targets).item() == 0
     assert overlap_loss(torch.zeros(1, 3), targets).item() == 1
-    taught = torch.stack([targets, torch.full((1, 3), torch.nan)], 2)
-    assert teachers_loss(torch.zeros(1, 3, 2), taught).item() == pytest.approx(0.9)
+    teacher_targets = torch.stack([targets, torch.full((1, 3), torch.nan)], 2)
+    assert teachers_loss(torch.zeros(1, 3, 2), teacher_targets).item() == pytest.approx(0.9)
 
 
 def test_faces_count_only_where_a_head_is_seen_and_labelled():

@@ -68,18 +68,20 @@ def _check_out(out: Store) -> None:
 
 
 def _check_labels(examples: list[Example], recipe: Recipe) -> None:
-    """A head that nothing taught would steer the crops at random."""
-    taught = [example for example in examples if example.split == "train"]
-    needs = {"scored or best crops": any(one.has_crops for one in taught)}
-    if recipe.teaches_finder:
-        needs["people (COCO), to tune the trunk"] = any(one.people for one in taught)
-        needs["subject masks (ECSSD), to tune the trunk"] = any(one.subject_mask for one in taught)
+    """An untrained head would steer the crops at random."""
+    train = [example for example in examples if example.split == "train"]
+    needs = {"scored or best crops": any(one.has_crops for one in train)}
+    if recipe.trains_detection_head:
+        needs["people (COCO), to tune the trunk"] = any(one.people for one in train)
+        needs["subject masks (ECSSD), to tune the trunk"] = any(one.subject_mask for one in train)
     for kind, present in needs.items():
         if not present:
             raise WellframedError(
-                f"training needs photos labelled with {kind}, and its share of the data has none"
+                f"training needs photos labelled with {kind}, and the training split has none"
             )
-    if not any(example.split == "validation" and example.judges_crops for example in examples):
+    if not any(
+        example.split == "validation" and example.can_validate_scorer for example in examples
+    ):
         raise WellframedError(
             "no validation photo has a best crop or two different scores: "
             "label more, or add a split column"

@@ -14,6 +14,8 @@ from wellframed.records import View
 from wellframed.storage import read_file
 
 Split = Literal["train", "validation", "test"]
+# The kinds of labelled region that the default model knows. A face runs from forehead to chin.
+FACE, TEXT, ANIMAL_HEAD = "face", "text", "animal_head"
 
 
 def _none(*shape: int) -> Floats:
@@ -33,6 +35,15 @@ class PeopleLabels:
 
 
 @dataclass(frozen=True)
+class RegionLabels:
+    """Every region of one kind in a photo."""
+
+    boxes: Floats = field(default_factory=lambda: _none(4))
+    ignored: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))  # [N]: not counted
+    outlines: tuple[Floats, ...] = ()  # a polygon [P, 2] for each box
+
+
+@dataclass(frozen=True)
 class Example:
     """Boxes are in pixels of the upright photo. A kind of label that it lacks is empty or None."""
 
@@ -40,15 +51,17 @@ class Example:
     photo: str  # a path or an s3:// address
     size: Size
     split: Split
-    checksum: str = ""  # of the photo's bytes, if it has crop labels
+    checksum: str = ""  # of the photo's bytes, unless it is one of COCO's
     rated_crops: Floats = field(default_factory=lambda: _none(4))
     ratings: Floats = field(default_factory=_none)
     best_crops: Floats = field(default_factory=lambda: _none(4))
     pairs: Floats = field(default_factory=lambda: _none(2, 4))  # the preferred crop first
-    pair_margins: Floats = field(default_factory=_none)  # the lead in votes, as a share of all
+    pair_margins: Floats = field(default_factory=_none)  # the lead in votes, as a fraction of all
     main_person: Floats | None = None
     people: PeopleLabels | None = None
     subject_mask: str | None = None
+    # By kind. A kind that is absent is not labelled; one with no boxes is not in the photo.
+    regions: dict[str, RegionLabels] = field(default_factory=dict)
 
     @classmethod
     def of_photo(cls, dataset: str, address: str, split: Split | None = None) -> "Example":
@@ -62,7 +75,7 @@ class Example:
         return bool(len(self.rated_crops) or len(self.best_crops) or len(self.pairs))
 
     @property
-    def judges_crops(self) -> bool:
+    def can_validate_scorer(self) -> bool:
         """Whether a scorer can be measured on it."""
         return bool(len(self.best_crops) or len(set(self.ratings)) > 1)
 

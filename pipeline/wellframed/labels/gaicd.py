@@ -14,18 +14,18 @@ UNRATED = -2
 
 
 def read_gaicd(folder: Folder) -> list[Example]:
-    """It keeps its own split. Version 1 has no validation photos, so training lends some."""
-    lends = not folder.matching("images/val/.+")
+    """It keeps its own split. Version 1 has no validation photos; they come from training."""
+    borrows = not folder.matching("images/val/.+")
 
     def read(key: str) -> Example:
         photo = PurePosixPath(key)
-        share = photo.parent.name
-        lent = lends and split_of(photo.name) == "validation"
+        own = photo.parent.name
+        borrowed = borrows and split_of(photo.name) == "validation"
         split: Split = (
-            "test" if share == "test" else "validation" if share == "val" or lent else "train"
+            "test" if own == "test" else "validation" if own == "val" or borrowed else "train"
         )
         example = folder.example("gaicd", key, split)
-        nested = f"annotations/{share}/{photo.stem}.txt"
+        nested = f"annotations/{own}/{photo.stem}.txt"
         file = nested if nested in folder.keys else f"annotations/{photo.stem}.txt"
         rows = _rated_rows(folder.read(file), folder.address(file))
         places = list(rows)

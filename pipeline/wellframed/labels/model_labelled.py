@@ -8,15 +8,15 @@ from wellframed.labels.example import PeopleLabels
 from wellframed.models.people import Body, with_heads
 from wellframed.records import Person
 
-DOUBTFUL_BODY, CERTAIN_BODY, CERTAIN_HEAD = 0.3, 0.9, 0.5
+MIN_BODY_CONFIDENCE, SURE_BODY_CONFIDENCE, SURE_HEAD_CONFIDENCE = 0.3, 0.9, 0.5
 
 
 def agreed_people(bodies: Sequence[Body], own: Sequence[Person]) -> PeopleLabels:
     """Any other body is left unknown. All else is background, such as a bird's or a dog's head."""
-    certain = [person for person in own if person.confidence >= CERTAIN_HEAD]
+    certain = [person for person in own if person.confidence >= SURE_HEAD_CONFIDENCE]
     heads = {person.head for person in certain}
     people = with_heads(bodies, certain)
-    agreed = [one for one in people if one.confidence >= CERTAIN_BODY and one.head in heads]
+    agreed = [one for one in people if one.confidence >= SURE_BODY_CONFIDENCE and one.head in heads]
     return PeopleLabels(
         heads=np.array([one.head for one in agreed], float).reshape(-1, 4),
         bodies=np.array([one.box for one in agreed], float).reshape(-1, 4),

@@ -3,8 +3,9 @@
 import os
 import posixpath
 from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import cast, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 
@@ -17,37 +18,22 @@ from wellframed.tables.numbers import CORNERS, boxes_in, numbers_in
 from wellframed.tables.parse import Rows, parse_table
 
 PERSON = tuple(f"person_{corner}" for corner in CORNERS)
-# Passing over these would teach a badly rated crop as a best one, or train on a test photo.
+# Ignoring these columns would take a badly rated crop for a best one, or train on a test photo.
 MISNAMED = dict.fromkeys(["rating", "ratings", "scores", "stars", "mos", "grade", "rank"], "score")
-MISNAMED |= dict.fromkeys(["set", "subset", "fold"], "split")
+MISNAMED_SPLIT = dict.fromkeys(["set", "subset", "fold"], "split")
+MISNAMED |= MISNAMED_SPLIT
 
 
 def read_crop_table(address: str) -> list[Example]:
     rows = parse_table(
         address, read_file(address), ["photo", *CORNERS], ["score", "split", *PERSON, *MISNAMED]
     )
-    for name, meant in MISNAMED.items():
-        if name in rows.table.column_names and meant not in rows.table.column_names:
-            raise WellframedError(f"{address}: rename the column {name!r} to {meant!r}, or drop it")
+    refuse_misnamed(rows, MISNAMED)
     crops, people = boxes_in(rows), boxes_in(rows, PERSON, required=False)
     scores = numbers_in(rows, "score")
-    has_splits = "split" in rows.table.column_names
-    splits = rows.table["split"].to_pylist() if has_splits else [None] * len(crops)
     home = open_parent(address)[0].address
-    rows_of = defaultdict(list)
-    for row, photo in enumerate(rows.table["photo"].to_pylist()):
-        if not photo:
-            raise WellframedError(f"{rows.where(row)}: the photo is empty")
-        rows_of[_locate(str(photo), home)].append(row)
 
-    def read(photo: str) -> Example:
-        own = np.array(rows_of[photo])
-        split = _one_split(rows, {row: splits[row] for row in own.tolist() if splits[row]})
-        try:
-            example = Example.of_photo("table", photo, split)
-        except WellframedError as error:
-            raise WellframedError(f"{rows.where(int(own[0]))}: {error}") from error
-
+    def labelled(example: Example, own: np.ndarray) -> Example:
         def inside(boxes: Floats, chosen: np.ndarray) -> Floats:
             return checked(boxes[chosen], example.size, lambda at: rows.where(int(chosen[at])))
 
@@ -64,11 +50,53 @@ def read_crop_table(address: str) -> list[Example]:
             main_person=persons[0] if len(persons) else None,
         )
 
+    return read_photos(rows, "photo", home, "table", labelled)
+
+
+def read_photos(
+    rows: Rows,
+    column: str,
+    home: str,
+    dataset: str,
+    labelled: Callable[[Example, np.ndarray], Example],
+) -> list[Example]:
+    """One example for each photo in `column`. `labelled` adds the labels of that photo's rows."""
+    splits = optional_cells(rows, "split")
+    rows_of = defaultdict(list)
+    for row, photo in enumerate(rows.table[column].to_pylist()):
+        if not photo:
+            raise WellframedError(f"{rows.where(row)}: the {column} is empty")
+        rows_of[_locate(str(photo), home)].append(row)
+
+    def read(photo: str) -> Example:
+        own = rows_of[photo]
+        split = _one_split(rows, {row: splits[row] for row in own if splits[row]})
+        try:
+            example = Example.of_photo(dataset, photo, split)
+        except WellframedError as error:
+            raise WellframedError(f"{rows.where(own[0])}: {error}") from error
+        return labelled(example, np.array(own))
+
     return in_threads(read, sorted(rows_of))
 
 
+def optional_cells(rows: Rows, column: str) -> list[Any]:
+    """All None if the table lacks the column."""
+    present = column in rows.table.column_names
+    return list(rows.table[column].to_pylist()) if present else [None] * len(rows.table)
+
+
+def refuse_misnamed(rows: Rows, meant_for: Mapping[str, str]) -> None:
+    columns = rows.table.column_names
+    for name, meant in meant_for.items():
+        if name in columns and meant not in columns:
+            raise WellframedError(
+                f"{rows.file}: rename the column {name!r} to {meant!r}, or drop it"
+            )
+
+
 def _locate(photo: str, home: str) -> str:
-    """One spelling for each photo, or its rows could fall into two shares."""
+    """One spelling for each photo, or its rows could fall into two splits."""
     if "://" in photo:
         return photo
     if "://" in home and not photo.startswith("/"):
@@ -83,6 +111,6 @@ def _one_split(rows: Rows, cells: dict[int, object]) -> Split | None:
         if name not in get_args(Split):
             raise WellframedError(f"{rows.where(row)}: split must be train, validation or test")
         if split not in (None, name):
-            raise WellframedError(f"{rows.where(row)}: this photo is in the {split} share above")
+            raise WellframedError(f"{rows.where(row)}: this photo is in the {split} split above")
         split = name
     return cast(Split | None, split)

@@ -4,7 +4,7 @@ import hashlib
 
 from wellframed.models.folder import LOOK_GRAPH, SCORER_GRAPH, SETTINGS, WEIGHTS, FolderSettings
 from wellframed.network.export import export_network
-from wellframed.network.whole import Network
+from wellframed.network.model import Network
 
 
 def model_files(network: Network) -> dict[str, bytes]:

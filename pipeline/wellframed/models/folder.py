@@ -18,7 +18,7 @@ from wellframed.settings import Settings
 from wellframed.storage import StorageError, open_store
 
 if TYPE_CHECKING:
-    from wellframed.network.whole import Network
+    from wellframed.network.model import Network
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
 SETTINGS, CARD = "settings.json", "README.md"
@@ -94,7 +94,7 @@ class ModelFolder:
     def network(self) -> "Network":
         from safetensors.torch import load
 
-        from wellframed.network.whole import Network
+        from wellframed.network.model import Network
 
         network = Network(self.settings.architecture)
         network.load_state_dict(load(self.files[WEIGHTS]))

@@ -10,7 +10,7 @@ from wellframed.settings import Settings
 
 FINEST_STRIDE, COARSEST_STRIDE = 8, 32
 DINOV2 = "dinov2"
-LONGEST_VIEW = 4.0  # a longer panorama is squeezed to this ratio
+MAX_VIEW_ASPECT = 4.0  # a longer panorama is squeezed to this ratio
 
 
 class ScorerSettings(Settings):
@@ -77,6 +77,8 @@ class Architecture(Settings):
     """Has people and subject heads of its own; otherwise it borrows the default model's."""
     decoder_channels: int = Field(default=64, ge=4, multiple_of=4)
     """Width of the decoder under those heads."""
+    region_kinds: tuple[str, ...] = ()
+    """The kinds of region that it detects beside people: `text`, `animal_head`, then users' own."""
     scorer: ScorerSettings = ScorerSettings()
     overlap_share: float = Field(default=0.7, ge=0, le=1)
     """How far the crop choice follows the expected overlap with a best crop, not the rating."""
@@ -90,7 +92,7 @@ class Architecture(Settings):
         return self
 
     def view_size(self, size: Size, scale: float = 1.0) -> Size:
-        stretch = math.sqrt(min(max(size[0] / size[1], 1 / LONGEST_VIEW), LONGEST_VIEW))
+        stretch = math.sqrt(min(max(size[0] / size[1], 1 / MAX_VIEW_ASPECT), MAX_VIEW_ASPECT))
         cells = scale * self.view_side / COARSEST_STRIDE
         if self.view_rule == "short_side":
             cells *= max(stretch, 1 / stretch)

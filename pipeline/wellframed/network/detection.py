@@ -8,15 +8,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 OUTPUTS = 12
-RARE = -3.0  # a head's starting logit: most cells hold none
+PRIOR_LOGIT = -3.0  # a head's starting logit: most cells hold none
 
 
 class DetectionOutput(NamedTuple):
-    """Maps at stride 8. Reaches go left, up, right and down from a cell's centre, in cells."""
+    """Maps at stride 8. Offsets go left, top, right and bottom from a cell's centre, in cells."""
 
     head_logit: Tensor  # [B, h, w]: the cell is the centre of a head
-    head_reach: Tensor  # [B, 4, h, w]: to the edges of that head
-    person_reach: Tensor  # [B, 4, h, w]: to the edges of its owner
+    head_offsets: Tensor  # [B, 4, h, w]: to the edges of that head
+    person_offsets: Tensor  # [B, 4, h, w]: to the edges of that person's body
     subject_logit: Tensor  # [B, h, w]: the cell is part of a salient subject
     face_logit: Tensor  # [B, h, w]: that head shows its face, not its back
     facing: Tensor  # [B, h, w]: where the face turns, from -1 (left) to 1 (right)
@@ -29,9 +29,9 @@ def _layer(inputs: int, outputs: int, kernel: int = 3, dilation: int = 1) -> nn.
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
 
 
-def _doubled(maps: Tensor) -> Tensor:
-    doubled: Tensor = functional.interpolate(maps, scale_factor=2, mode="bilinear")
-    return doubled
+def _upsampled(maps: Tensor) -> Tensor:
+    upsampled: Tensor = functional.interpolate(maps, scale_factor=2, mode="bilinear")
+    return upsampled
 
 
 class DetectionHead(nn.Module):
@@ -46,19 +46,19 @@ class DetectionHead(nn.Module):
         self.tap8 = _layer(tap_channels[0], fine, 1)
         self.fine = _layer(fine, fine)
         self.out = nn.Conv2d(fine, OUTPUTS, 1)
-        # Sizes and subjects follow from wide context, so stride 16 has its own say.
+        # Sizes and subjects follow from wide context, so stride 16 predicts directly too.
         self.coarse_out = nn.Conv2d(channels, OUTPUTS, 1)
 
     def forward(self, taps: Sequence[Tensor]) -> DetectionOutput:
         coarse = self.tap32(taps[2])
-        context = self.middle(self.tap16(taps[1]) + _doubled(coarse + self.wide(coarse)))
-        fine = self.fine(self.tap8(taps[0]) + _doubled(self.narrow(context)))
-        raw = self.out(fine).float() + _doubled(self.coarse_out(context).float())
-        head_reach = 2 * raw[:, 1:5].clamp(max=5).exp()
+        context = self.middle(self.tap16(taps[1]) + _upsampled(coarse + self.wide(coarse)))
+        fine = self.fine(self.tap8(taps[0]) + _upsampled(self.narrow(context)))
+        raw = self.out(fine).float() + _upsampled(self.coarse_out(context).float())
+        head_offsets = 2 * raw[:, 1:5].clamp(max=5).exp()
         # A body is measured in its own head's size, which makes it the same at any distance.
-        head = head_reach.detach()
-        person_reach = head + 2 * head.mean(1, keepdim=True) * torch.exp(raw[:, 5:9].clamp(max=4))
+        head = head_offsets.detach()
+        person_offsets = head + 2 * head.mean(1, keepdim=True) * torch.exp(raw[:, 5:9].clamp(max=4))
         subject, face, facing = raw[:, 9], raw[:, 10], raw[:, 11].tanh()
         return DetectionOutput(
-            raw[:, 0] + RARE, head_reach, person_reach, subject, face, facing, context
+            raw[:, 0] + PRIOR_LOGIT, head_offsets, person_offsets, subject, face, facing, context
         )

@@ -14,9 +14,9 @@ from torch import Tensor, nn
 from torch.export import Dim
 
 from wellframed.network.architecture import COARSEST_STRIDE
-from wellframed.network.whole import Network
+from wellframed.network.model import Network
 
-SMALLEST_HALVED = 1024  # values; smaller tensors, such as variances, need their range
+MIN_FLOAT16_SIZE = 1024  # values; smaller tensors, such as variances, need their range
 
 
 def export_network(trained: Network) -> tuple[bytes, bytes, bytes]:
@@ -26,14 +26,14 @@ def export_network(trained: Network) -> tuple[bytes, bytes, bytes]:
     """
     network = copy.deepcopy(trained).cpu().eval()
     weights = {
-        name: (value.half() if value.numel() >= SMALLEST_HALVED else value).contiguous()
+        name: (value.half() if value.numel() >= MIN_FLOAT16_SIZE else value).contiguous()
         for name, value in network.state_dict().items()
     }
     network.load_state_dict(weights)
 
     batch, rows, columns = Dim("batch"), Dim("rows", min=2, max=512), Dim("columns", min=2, max=512)
     pixels = torch.zeros(2, 4 * COARSEST_STRIDE, 5 * COARSEST_STRIDE, 3, dtype=torch.uint8)
-    look = _graph(
+    trunk = _graph(
         network,
         {"pixels": (pixels, {0: batch, 1: COARSEST_STRIDE * rows, 2: COARSEST_STRIDE * columns})},
         ["basic", "people", "subjects"] if network.finder else ["basic"],
@@ -49,7 +49,7 @@ def export_network(trained: Network) -> tuple[bytes, bytes, bytes]:
         },
         ["scores", "heatmap"],
     )
-    return save(weights), look, scorer
+    return save(weights), trunk, scorer
 
 
 def _graph(
@@ -70,13 +70,13 @@ def _graph(
     onnxscript.optimizer.fold_constants(program.model)
     onnxscript.optimizer.remove_unused_nodes(program.model)
     model = program.model_proto
-    _drop_source_notes(model.graph)
-    _halve(model.graph)
+    _drop_metadata(model.graph)
+    _store_as_float16(model.graph)
     serialised: bytes = model.SerializeToString()
     return serialised
 
 
-def _drop_source_notes(graph: onnx.GraphProto) -> None:
+def _drop_metadata(graph: onnx.GraphProto) -> None:
     """The exporter notes stack traces, with the paths of the machine that trained."""
     del graph.value_info[:]
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
@@ -84,10 +84,10 @@ def _drop_source_notes(graph: onnx.GraphProto) -> None:
         part.ClearField("doc_string")
 
 
-def _halve(graph: onnx.GraphProto) -> None:
+def _store_as_float16(graph: onnx.GraphProto) -> None:
     for tensor in graph.initializer:
         values = onnx.numpy_helper.to_array(tensor)
-        if values.dtype == np.float32 and values.size >= SMALLEST_HALVED:
+        if values.dtype == np.float32 and values.size >= MIN_FLOAT16_SIZE:
             name, stored = tensor.name, f"{tensor.name}.half"
             tensor.CopyFrom(onnx.numpy_helper.from_array(values.astype(np.float16), stored))
             widen = onnx.helper.make_node("Cast", [stored], [name], to=onnx.TensorProto.FLOAT)

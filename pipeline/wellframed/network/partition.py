@@ -21,13 +21,13 @@ def partition_masks(person: Tensor, count: int, height: int, width: int) -> Tens
     by area, which keeps a small person from vanishing and scores from jumping.
     """
 
-    def thirds(start: Tensor, end: Tensor, cells: int) -> Tensor:
+    def spans(start: Tensor, end: Tensor, cells: int) -> Tensor:
         zero = torch.zeros_like(start)
         starts, ends = torch.stack([zero, start, end], 1), torch.stack([start, end, zero + 1], 1)
         return cover(starts, ends, cells)
 
-    rows = thirds(person[:, 1], person[:, 3], height)
-    columns = thirds(person[:, 0], person[:, 2], width)
+    rows = spans(person[:, 1], person[:, 3], height)
+    columns = spans(person[:, 0], person[:, 2], width)
     nine = (rows[:, :, None, :, None] * columns[:, None, :, None, :]).flatten(1, 2)
     if count == 9:
         return nine

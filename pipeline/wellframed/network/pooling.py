@@ -1,6 +1,6 @@
 """RoI and RoD pooling as one small matrix product per axis, so they batch and export.
 
-Maps are [B, C, H, W]. Boxes are [B, N, 4], in shares of the photo.
+Maps are [B, C, H, W]. Boxes are [B, N, 4], in fractions of the photo.
 """
 
 import torch
@@ -20,8 +20,8 @@ def _bin_weights(start: Tensor, end: Tensor, bins: int, cells: int) -> Tensor:
     indices = torch.arange(bins, device=start.device, dtype=start.dtype)
 
     def sample(offset: float) -> Tensor:
-        shares = start[..., None] + (end - start)[..., None] * ((indices + offset) / bins)
-        places = torch.minimum((shares * cells - 0.5).relu(), centres[-1])
+        fractions = start[..., None] + (end - start)[..., None] * ((indices + offset) / bins)
+        places = torch.minimum((fractions * cells - 0.5).relu(), centres[-1])
         return (1 - (places[..., None] - centres).abs()).relu()
 
     return (sample(0.25) + sample(0.75)) / 2

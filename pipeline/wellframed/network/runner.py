@@ -8,13 +8,13 @@ import torch
 
 from wellframed.boxes import Floats, Pixels
 from wellframed.errors import WellframedError
-from wellframed.network.whole import Features, Network
+from wellframed.network.model import Features, Network
 
 _ENCODER_VALUES = 2**28  # in E^g's first map, which is the scorer's largest: 1 GB
 
 
 class TorchRunner:
-    """A batch costs two waits for the device: one for its maps, and one for its scores.
+    """A batch synchronises with the device twice: for its maps, and for its scores.
 
     With `half`, the default on CUDA, the trunk runs in half precision. The scorer never does:
     good crops differ by less than it could tell apart.
@@ -42,7 +42,7 @@ class TorchRunner:
 
     @torch.inference_mode()
     def encode(self, pixels: Pixels) -> Features:
-        return self.network.encode(self._sent(pixels))
+        return self.network.encode(self._to_device(pixels))
 
     @torch.inference_mode()
     def score(
@@ -50,31 +50,31 @@ class TorchRunner:
     ) -> tuple[Floats, Floats]:
         settings = self.network.architecture.scorer
         per_box = len(boxes) * settings.encoder_channels[0] * settings.heatmap_side**2
-        photos = basic, self._sent(person), self._sent(aspect)
-        parts = torch.split(self._sent(boxes), max(_ENCODER_VALUES // per_box, 1), dim=1)
+        photos = basic, self._to_device(person), self._to_device(aspect)
+        parts = torch.split(self._to_device(boxes), max(_ENCODER_VALUES // per_box, 1), dim=1)
         scores, heatmaps = zip(*(self.network.scorer(*photos, one) for one in parts), strict=True)
         return _array(torch.cat(scores, dim=1)), _array(heatmaps[0])
 
-    def _sent(self, array: Pixels | Floats) -> torch.Tensor:
-        """From pinned memory, the copy to a GPU holds nothing up."""
+    def _to_device(self, array: Pixels | Floats) -> torch.Tensor:
+        """Pinned memory makes the copy to a GPU asynchronous."""
         tensor = torch.tensor(array)
         if self._on_cuda:
             tensor = tensor.pin_memory()
         return tensor.to(self.device, non_blocking=self._on_cuda)
 
 
-class RememberingRunner(TorchRunner):
-    """For validating over a frozen trunk, which sees the same in each epoch."""
+class CachingRunner(TorchRunner):
+    """For validating over a frozen trunk, whose features are the same in each epoch."""
 
-    def __init__(self, network: Network, device: str, seen: dict[bytes, Features]) -> None:
+    def __init__(self, network: Network, device: str, cached: dict[bytes, Features]) -> None:
         super().__init__(network, device)
-        self.seen = seen
+        self.cached = cached
 
     def encode(self, pixels: Pixels) -> Features:
         digest = hashlib.sha256(pixels.tobytes() + bytes(str(pixels.shape), "ascii")).digest()
-        if digest not in self.seen:
-            self.seen[digest] = super().encode(pixels)
-        return self.seen[digest]
+        if digest not in self.cached:
+            self.cached[digest] = super().encode(pixels)
+        return self.cached[digest]
 
 
 def _array(tensor: torch.Tensor) -> Floats:

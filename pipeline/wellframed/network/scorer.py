@@ -69,11 +69,11 @@ class Scorer(nn.Module):
     def forward(
         self, basic: Tensor, person: Tensor, aspect: Tensor, boxes: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Verdicts [B, N, 2] and the content heatmap [B, side, side], zero if none is predicted.
+        """Scores [B, N, 2] and the content heatmap [B, side, side], zero if none is predicted.
 
-        A verdict is the paper's score, and the overlap with the crop that a person would draw.
+        Each crop gets the paper's score, and its expected IoU with the crop a person would draw.
         basic: [B, C, H, W]. person: [B, 4], empty for none. aspect: [B], of the photo.
-        boxes: [B, N, 4]. All boxes are in shares of the photo.
+        boxes: [B, N, 4]. All boxes are in fractions of the photo.
         """
         maps = basic if self.partition is None else self.partition(basic, person)
         if self.heatmap is None:

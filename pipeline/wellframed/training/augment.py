@@ -1,4 +1,4 @@
-"""A random look at a training photo: a part of it, perhaps mirrored, in other colours."""
+"""Augmentation of a training photo: a part of it, perhaps mirrored, in other colours."""
 
 from dataclasses import dataclass
 
@@ -12,15 +12,15 @@ from wellframed.photos import Photo
 from wellframed.training.recipe import Recipe
 
 RATED_MARGIN = 1 / 24  # GAICD's crops keep this far from the frame; a job's crops touch it
-CLOSE_UP_SHARE = 0.15
-WIDER_SHARE = 0.25
-DIM_SHARE = 0.15
-MOST_ENLARGEMENT = 5
+CLOSE_UP_PROBABILITY = 0.15
+WIDER_PROBABILITY = 0.25
+DIM_PROBABILITY = 0.15
+MAX_ENLARGEMENT = 5
 LUMA = np.array([0.299, 0.587, 0.114])
 
 
 @dataclass(frozen=True)
-class Framing:
+class Transform:
     region: Floats  # the box of the photo that fills the view; may reach beyond the photo
     mirrored: bool
 
@@ -28,12 +28,12 @@ class Framing:
     def sides(self) -> Floats:
         return self.region[2:] - self.region[:2]
 
-    def shares(self, boxes: Floats) -> Floats:
-        """Boxes in the photo's pixels -> in shares of the view."""
+    def apply_to_boxes(self, boxes: Floats) -> Floats:
+        """Boxes in the photo's pixels -> in fractions of the view."""
         moved: Floats = (boxes - np.tile(self.region[:2], 2)) / np.tile(self.sides, 2)
         return moved[..., [2, 1, 0, 3]] * (-1, 1, -1, 1) + (1, 0, 1, 0) if self.mirrored else moved
 
-    def show_map(self, values: Floats, size: Size, side: int) -> Floats:
+    def apply_to_map(self, values: Floats, size: Size, side: int) -> Floats:
         """A square map over a whole photo of this `size` -> one of `side` over the view."""
         x1, y1, x2, y2 = self.region / frame(size)
         ys, xs = np.linspace(y1, y2, side + 1), np.linspace(x1, x2, side + 1)
@@ -41,7 +41,7 @@ class Framing:
         shown: Floats = rows @ values @ columns.T / (rows[0].sum() * columns[0].sum())
         return shown[:, ::-1] if self.mirrored else shown
 
-    def show(self, photo: Photo, size: Size) -> Pixels:
+    def apply_to_photo(self, photo: Photo, size: Size) -> Pixels:
         """Shrinks as the job does, then moves and enlarges. The edge fills what lies beyond."""
         scale = np.minimum(size / self.sides, 1)
         columns, rows = np.maximum(np.rint(scale * photo.size), 1).astype(int).tolist()
@@ -58,16 +58,16 @@ class Framing:
         return np.asarray(cv2.flip(pixels, 1) if self.mirrored else pixels, np.uint8)
 
 
-def random_framing(
+def random_transform(
     example: Example, view_size: Size, random: Generator, recipe: Recipe, *, whole: bool
-) -> Framing:
+) -> Transform:
     if not whole:
         region = _any_part(example, view_size, random)
     elif recipe.reframe and not recipe.frozen:
         region = _nearly_whole(example, random)
     else:
         region = np.array([0.0, 0, *example.size])
-    return Framing(region, bool(recipe.mirror) and bool(random.integers(2)))
+    return Transform(region, bool(recipe.mirror) and bool(random.integers(2)))
 
 
 def _nearly_whole(example: Example, random: Generator) -> Floats:
@@ -85,15 +85,15 @@ def _any_part(example: Example, view_size: Size, random: Generator) -> Floats:
     heads = example.people.heads if example.people else np.zeros((0, 4))
     tallest = (heads[:, 3] - heads[:, 1]).max(initial=0)
     draw = random.random()
-    if draw < CLOSE_UP_SHARE and tallest > 0.08 * view_size[1]:
+    if draw < CLOSE_UP_PROBABILITY and tallest > 0.08 * view_size[1]:
         # Catalogues are full of portraits, which COCO lacks.
         head = heads[(heads[:, 3] - heads[:, 1]).argmax()]
-        height = max(tallest * random.uniform(1.1, 3.5), view_size[1] / MOST_ENLARGEMENT)
+        height = max(tallest * random.uniform(1.1, 3.5), view_size[1] / MAX_ENLARGEMENT)
         sides = widest * min(height / widest[1], 1)
         corner = (head[:2] + head[2:]) / 2 - sides * random.uniform(0.3, (0.7, 0.55))
         corner = np.clip(corner, 0, np.maximum(example.size - sides, 0))
     else:
-        sides = widest * random.uniform(*((1, 1.6) if draw > 1 - WIDER_SHARE else (0.7, 1)))
+        sides = widest * random.uniform(*((1, 1.6) if draw > 1 - WIDER_PROBABILITY else (0.7, 1)))
         corner = (example.size - sides) * random.random(2)
     return np.concatenate([corner, corner + sides])
 
@@ -105,6 +105,8 @@ def jitter_colours(pixels: Pixels, random: Generator) -> Pixels:
     gain = random.uniform(0.8, 1.15) * random.uniform(0.96, 1.04, (3, 1))
     matrix = gain * np.hstack([contrast * mix, np.full((3, 1), 115 * (1 - contrast))])
     # A steep curve sinks the mid-tones, as backlight does, and as cameras do to dark skin.
-    gamma = random.uniform(1.3, 2.4) if random.random() < DIM_SHARE else random.uniform(0.8, 1.2)
+    gamma = (
+        random.uniform(1.3, 2.4) if random.random() < DIM_PROBABILITY else random.uniform(0.8, 1.2)
+    )
     curve = np.rint(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8)
     return np.asarray(cv2.LUT(cv2.transform(pixels, matrix), curve), np.uint8)

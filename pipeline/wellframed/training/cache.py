@@ -1,4 +1,4 @@
-"""What is worked out once for each photo, kept as Parquet under a digest of all that made it."""
+"""Per-photo results, stored as Parquet under a digest of their inputs."""
 
 import hashlib
 import json
@@ -18,13 +18,15 @@ class Cache:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def keep(self, kind: str, made_of: Sequence[object], make: Callable[[], Arrays]) -> str:
-        """The key of the arrays, which `make` is asked for only if they are not there yet."""
-        key = f"{kind}/{hashlib.sha256(json.dumps(made_of).encode()).hexdigest()[:32]}.parquet"
+    def get_or_compute(
+        self, kind: str, inputs: Sequence[object], compute: Callable[[], Arrays]
+    ) -> str:
+        """The key of the arrays, which are computed only if they are not stored yet."""
+        key = f"{kind}/{hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:32]}.parquet"
         if self._store.stat(key) is None:
             rows = [
                 {"dtype": array.dtype.name, "shape": array.shape, "data": array.tobytes()}
-                for array in make()
+                for array in compute()
             ]
             write_parquet(self._store, key, pa.Table.from_pylist(rows, SCHEMA))
         return key

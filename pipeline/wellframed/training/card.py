@@ -29,9 +29,9 @@ The terms of the data below, and of the weights that it started from, may limit 
 
 ## Validation
 
-Epoch {kept["epoch"]} of {recipe.epochs} was kept. These figures chose it, so they flatter it a
-little: `wellframed evaluate` measures on the test share. `history.json` and `curves.png` show
-every epoch.
+Epoch {kept["epoch"]} of {recipe.epochs} was kept. These figures chose it, so they are a
+little optimistic: `wellframed evaluate` measures on the test split. `history.json` and
+`curves.png` show every epoch.
 
 {as_table(figures)}
 

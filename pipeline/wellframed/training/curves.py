@@ -4,7 +4,7 @@ import io
 
 from matplotlib.figure import Figure
 
-from wellframed.training.epochs import MERIT, Epoch
+from wellframed.training.epochs import SELECTION_WEIGHTS, Epoch
 
 
 def draw_curves(history: list[Epoch]) -> bytes:
@@ -15,7 +15,7 @@ def draw_curves(history: list[Epoch]) -> bytes:
     for name, last in history[-1]["losses"].items():
         if last:
             left.plot(numbers, [epoch["losses"][name] for epoch in history], ".-", label=name)
-    for name in MERIT:
+    for name in SELECTION_WEIGHTS:
         if name in history[-1]["validation"]:
             values = [epoch["validation"][name]["value"] for epoch in history]
             right.plot(numbers, values, ".-", label=name)

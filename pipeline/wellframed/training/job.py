@@ -22,11 +22,18 @@ from wellframed.errors import WellframedError
 from wellframed.executors.cluster import cluster_address
 from wellframed.models.export import model_files
 from wellframed.models.folder import CARD, UNFINISHED
-from wellframed.network.whole import Network
+from wellframed.network.model import Network
 from wellframed.storage import Store
 from wellframed.training.card import model_card
 from wellframed.training.curves import draw_curves
-from wellframed.training.epochs import HISTORY, MERIT, Epoch, read_history, read_state
+from wellframed.training.epochs import (
+    HISTORY,
+    SELECTION_SCORE,
+    SELECTION_WEIGHTS,
+    Epoch,
+    read_history,
+    read_state,
+)
 from wellframed.training.prepare import Preparer
 from wellframed.training.recipe import Recipe
 from wellframed.training.samples import Prepared
@@ -67,7 +74,7 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
             run_config=RunConfig(
                 name=_run_name(setup),
                 storage_path=checkpoints if out.is_local else quote(checkpoints, safe=":/"),
-                checkpoint_config=CheckpointConfig(2, checkpoint_score_attribute="merit"),
+                checkpoint_config=CheckpointConfig(2, checkpoint_score_attribute=SELECTION_SCORE),
                 failure_config=FailureConfig(max_failures=RESTARTS),
             ),
         )
@@ -77,7 +84,7 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
             cause = str(error).strip().splitlines()[-1]
             raise WellframedError(f"training stopped: {cause}") from error
 
-    best, last = result.get_best_checkpoint("merit", "max"), result.checkpoint
+    best, last = result.get_best_checkpoint(SELECTION_SCORE, "max"), result.checkpoint
     assert best is not None and last is not None
     with best.as_directory() as best_folder, last.as_directory() as last_folder:
         weights = read_state(Path(best_folder))["averaged"]
@@ -152,7 +159,9 @@ def _scaling(recipe: Recipe) -> ScalingConfig:
 
 def _progress_line(epoch: Epoch, recipe: Recipe) -> str:
     figures = epoch["validation"]
-    judged = "".join(f", {name} {figures[name]['value']:.3f}" for name in MERIT if name in figures)
+    judged = "".join(
+        f", {name} {figures[name]['value']:.3f}" for name in SELECTION_WEIGHTS if name in figures
+    )
     loss = sum(epoch["losses"].values())
     return f"Epoch {epoch['epoch']}/{recipe.epochs}: loss {loss:.3f}{judged}"
 

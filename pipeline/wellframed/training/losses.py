@@ -7,17 +7,17 @@ from torch.nn import functional
 from wellframed.network.detection import DetectionOutput
 from wellframed.training.crop_targets import NO_GROUP
 from wellframed.training.people_target import (
+    BOX_WEIGHT,
     FACE,
     FACING,
-    HEAD_REACH,
-    HEAT,
-    KNOWN,
-    PERSON_REACH,
-    PULL,
+    HEAD_OFFSETS,
+    HEATMAP,
+    PERSON_OFFSETS,
+    VALID,
 )
 
-# What a usual COCO photo holds. Fixed divisors keep a photo's loss free of the rest of its batch.
-USUAL_HEAT, USUAL_PULL = 12.0, 5.0
+# The sums of a typical COCO photo. Fixed divisors make a photo's loss independent of its batch.
+HEATMAP_NORMALISER, BOX_NORMALISER = 12.0, 5.0
 
 
 def _mean_where(values: Tensor, counted: Tensor) -> Tensor:
@@ -36,11 +36,11 @@ def ranking_loss(scores: Tensor, ratings: Tensor, groups: Tensor) -> Tensor:
     gap = scores[:, :, None] - scores[:, None, :]
     shortfall = (true_gap.sign() * (true_gap - gap)).relu()
     others = ~torch.eye(scores.shape[1], dtype=torch.bool, device=scores.device)
-    rivals = (groups[:, :, None] == groups[:, None, :]) & others
-    return 2 * _mean_where(_mean_where(shortfall, rivals), groups != NO_GROUP)
+    pairs = (groups[:, :, None] == groups[:, None, :]) & others
+    return 2 * _mean_where(_mean_where(shortfall, pairs), groups != NO_GROUP)
 
 
-def _departures(values: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+def _centred_errors(values: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
     """Errors less their mean in each photo, since only order counts; and where a target is."""
     known = ~targets.isnan()
     errors = values - targets.nan_to_num()
@@ -49,13 +49,13 @@ def _departures(values: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
 
 def overlap_loss(overlaps: Tensor, targets: Tensor) -> Tensor:
     """Squared, so that the best output is the mean over the crops that people might draw."""
-    errors, known = _departures(overlaps, targets)
+    errors, known = _centred_errors(overlaps, targets)
     return _mean_where(errors**2, known)
 
 
-def teachers_loss(verdicts: Tensor, taught: Tensor) -> Tensor:
+def teachers_loss(scores: Tensor, teacher_targets: Tensor) -> Tensor:
     """Both are [B, K, 2]. Nearly absolute, so that small gaps among good crops count too."""
-    errors, known = _departures(verdicts.transpose(1, 2), taught.transpose(1, 2))
+    errors, known = _centred_errors(scores.transpose(1, 2), teacher_targets.transpose(1, 2))
     sizes = functional.smooth_l1_loss(errors, torch.zeros_like(errors), reduction="none", beta=0.2)
     return _mean_where(sizes, known).sum(1)
 
@@ -65,15 +65,17 @@ def heatmap_loss(heatmap: Tensor, target: Tensor) -> Tensor:
     return (heatmap - target).abs().mean((1, 2))
 
 
-def head_loss(found: DetectionOutput, people: Tensor) -> Tensor:
+def head_loss(detections: DetectionOutput, people: Tensor) -> Tensor:
     """Quality focal loss (Li et al. 2020): the many easy cells count for little."""
-    heat = people[:, HEAT]
-    error = functional.binary_cross_entropy_with_logits(found.head_logit, heat, reduction="none")
-    focus = (found.head_logit.sigmoid() - heat) ** 2
-    return (people[:, KNOWN] * focus * error).sum((1, 2)) / USUAL_HEAT
+    heat = people[:, HEATMAP]
+    error = functional.binary_cross_entropy_with_logits(
+        detections.head_logit, heat, reduction="none"
+    )
+    focus = (detections.head_logit.sigmoid() - heat) ** 2
+    return (people[:, VALID] * focus * error).sum((1, 2)) / HEATMAP_NORMALISER
 
 
-def box_loss(found: DetectionOutput, people: Tensor) -> Tensor:
+def box_loss(detections: DetectionOutput, people: Tensor) -> Tensor:
     """Minus the log of the IoU, for the head and its owner."""
     height, width = people.shape[2:]
     ys, xs = torch.meshgrid(
@@ -81,34 +83,39 @@ def box_loss(found: DetectionOutput, people: Tensor) -> Tensor:
     )
     to_frame = torch.stack([xs, ys, width - xs, height - ys])
 
-    def spanned(reach: Tensor) -> Tensor:
-        return (reach[:, 0] + reach[:, 2]) * (reach[:, 1] + reach[:, 3])
+    def spanned(offsets: Tensor) -> Tensor:
+        return (offsets[:, 0] + offsets[:, 2]) * (offsets[:, 1] + offsets[:, 3])
 
-    def miss(reach: Tensor, true: Tensor) -> Tensor:
+    def iou_loss(offsets: Tensor, true: Tensor) -> Tensor:
         # Where the frame cuts someone off, reaching past it is no error.
-        reach = torch.where(true >= to_frame - 0.01, torch.minimum(reach, true), reach)
-        shared = spanned(torch.minimum(reach, true))
-        return -torch.log((shared + 0.1) / (spanned(reach) + spanned(true) - shared + 0.1))
+        offsets = torch.where(true >= to_frame - 0.01, torch.minimum(offsets, true), offsets)
+        shared = spanned(torch.minimum(offsets, true))
+        return -torch.log((shared + 0.1) / (spanned(offsets) + spanned(true) - shared + 0.1))
 
-    misses = miss(found.head_reach, people[:, HEAD_REACH])
-    misses = misses + miss(found.person_reach, people[:, PERSON_REACH])
-    return (people[:, PULL] * misses).sum((1, 2)) / (2 * USUAL_PULL)
+    errors = iou_loss(detections.head_offsets, people[:, HEAD_OFFSETS])
+    errors = errors + iou_loss(detections.person_offsets, people[:, PERSON_OFFSETS])
+    return (people[:, BOX_WEIGHT] * errors).sum((1, 2)) / (2 * BOX_NORMALISER)
 
 
-def face_loss(found: DetectionOutput, people: Tensor) -> Tensor:
+def face_loss(detections: DetectionOutput, people: Tensor) -> Tensor:
     """It counts where the network sees a head, since nobody has labelled where their backs are."""
     face, facing = people[:, FACE], people[:, FACING]
     errors = ~face.isnan() * functional.binary_cross_entropy_with_logits(
-        found.face_logit, face.nan_to_num(), reduction="none"
+        detections.face_logit, face.nan_to_num(), reduction="none"
     )
-    errors = errors + ~facing.isnan() * (found.facing - facing.nan_to_num()) ** 2
-    return (found.head_logit.detach().sigmoid() ** 2 * errors).sum((1, 2)) / USUAL_PULL
+    errors = errors + ~facing.isnan() * (detections.facing - facing.nan_to_num()) ** 2
+    return (detections.head_logit.detach().sigmoid() ** 2 * errors).sum((1, 2)) / BOX_NORMALISER
 
 
-def subject_loss(found: DetectionOutput, mask: Tensor) -> Tensor:
+def subject_loss(detections: DetectionOutput, mask: Tensor) -> Tensor:
     """Cross-entropy, and a soft IoU so that a small object counts as much as a large one."""
     labelled, mask = mask[:, 0, 0] >= 0, mask.clamp(min=0)
-    error = functional.binary_cross_entropy_with_logits(found.subject_logit, mask, reduction="none")
-    chance = found.subject_logit.sigmoid()
-    shared, joined = (chance * mask).sum((1, 2)), (chance + mask - chance * mask).sum((1, 2))
+    error = functional.binary_cross_entropy_with_logits(
+        detections.subject_logit, mask, reduction="none"
+    )
+    probability = detections.subject_logit.sigmoid()
+    shared, joined = (
+        (probability * mask).sum((1, 2)),
+        (probability + mask - probability * mask).sum((1, 2)),
+    )
     return labelled * (error.mean((1, 2)) + 1 - (shared + 1) / (joined + 1))

@@ -1,4 +1,4 @@
-"""The network and its losses as one module, which is what the workers keep in step."""
+"""The network and its losses as one module, which DistributedDataParallel wraps."""
 
 from collections import defaultdict
 
@@ -11,13 +11,13 @@ from wellframed.models.lookup import OWN_PEOPLE
 from wellframed.models.people import find_people, partition_box
 from wellframed.network.architecture import FINEST_STRIDE
 from wellframed.network.detection import DetectionOutput
-from wellframed.network.whole import Features, Network, people_map
+from wellframed.network.model import Features, Network, people_map
 from wellframed.training import losses
 from wellframed.training.crop_targets import NO_GROUP
 from wellframed.training.recipe import Recipe
 from wellframed.training.samples import FEATURES
 
-Batch = dict[str, Tensor]  # stacked lessons
+Batch = dict[str, Tensor]  # stacked samples
 
 
 class Objective(nn.Module):
@@ -26,7 +26,7 @@ class Objective(nn.Module):
         self.network, self.recipe, self.mixed = network, recipe, bfloat16
 
     def forward(self, batches: list[Batch]) -> dict[str, Tensor]:
-        """Each weighted loss, as a mean over all photos: so workers' means average to the whole."""
+        """Each weighted loss, as a mean over all photos: so that workers' means can be averaged."""
         photos = sum(len(batch["crops"]) for batch in batches)
         terms = defaultdict(list)
         for batch in batches:
@@ -42,21 +42,23 @@ class Objective(nn.Module):
         with torch.autocast(batch["crops"].device.type, torch.bfloat16, enabled=self.mixed):
             if self.recipe.frozen:
                 names = sorted(name for name in batch if name.startswith(FEATURES))
-                sight = Features([batch[name].float() for name in names], None)
+                encoded = Features([batch[name].float() for name in names], None)
             else:
-                sight = self.network.encode(batch["pixels"])
-            basic = self.network.basic_map(sight.features)
-        terms, found = {}, sight.found
-        if found is not None:
-            terms["heads"] = losses.head_loss(found, batch["people"])
-            terms["boxes"] = losses.box_loss(found, batch["people"])
-            terms["faces"] = losses.face_loss(found, batch["people"])
-            terms["subject"] = losses.subject_loss(found, batch["subject"])
-        scored = (batch["groups"] != NO_GROUP).any(1) | batch["taught"].isfinite().any(2).any(1)
+                encoded = self.network.encode(batch["pixels"])
+            basic = self.network.basic_map(encoded.features)
+        terms, detections = {}, encoded.detections
+        if detections is not None:
+            terms["heads"] = losses.head_loss(detections, batch["people"])
+            terms["boxes"] = losses.box_loss(detections, batch["people"])
+            terms["faces"] = losses.face_loss(detections, batch["people"])
+            terms["subject"] = losses.subject_loss(detections, batch["subject"])
+        scored = (batch["groups"] != NO_GROUP).any(1) | batch["teacher_targets"].isfinite().any(
+            2
+        ).any(1)
         if scored.any():
             part = {name: values[scored] for name, values in batch.items() if values.ndim < 4}
-            if found is not None and self.recipe.people == OWN_PEOPLE:
-                part["person"] = _main_people(found, scored)
+            if detections is not None and self.recipe.people == OWN_PEOPLE:
+                part["person"] = _main_people(detections, scored)
             terms |= self._crop_terms(basic[scored].float(), part)
         return terms
 
@@ -64,25 +66,25 @@ class Objective(nn.Module):
         """Equation 7 for rated photos; the others give only an order."""
         ratings, groups, rated = batch["ratings"], batch["groups"], batch["rated"]
         scorer = self.network.scorer
-        verdicts, heatmap = scorer(basic, batch["person"], batch["aspect"], batch["crops"])
-        scores = verdicts[..., RATING]
+        scores, heatmap = scorer(basic, batch["person"], batch["aspect"], batch["crops"])
+        scores = scores[..., RATING]
         ranking = losses.ranking_loss(scores, ratings, groups)
         terms = {
             "rating": rated * (losses.regression_loss(scores, ratings, groups) + ranking),
             "preference": ~rated * ranking,
         }
         if self.recipe.architecture.overlap_share:
-            terms["overlap"] = losses.overlap_loss(verdicts[..., OVERLAP], batch["overlaps"])
+            terms["overlap"] = losses.overlap_loss(scores[..., OVERLAP], batch["overlaps"])
         if self.recipe.teachers:
-            terms["teachers"] = losses.teachers_loss(verdicts, batch["taught"])
+            terms["teachers"] = losses.teachers_loss(scores, batch["teacher_targets"])
         if scorer.heatmap is not None:
             terms["heatmap"] = rated * losses.heatmap_loss(heatmap, batch["heatmap"])
         return terms
 
 
-def _main_people(found: DetectionOutput, chosen: Tensor) -> Tensor:
-    """The scorer learns with the main person that it will be given later: the finder's."""
-    maps = people_map(found)[chosen].detach()
+def _main_people(detections: DetectionOutput, chosen: Tensor) -> Tensor:
+    """The scorer is trained with the detected main person, as that is what it gets in use."""
+    maps = people_map(detections)[chosen].detach()
     size = FINEST_STRIDE * maps.shape[3], FINEST_STRIDE * maps.shape[2]
     boxes = [partition_box(find_people(one, size), size) for one in maps.cpu().numpy()]
     return maps.new_tensor(np.array(boxes))

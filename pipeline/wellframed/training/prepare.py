@@ -43,17 +43,20 @@ class Preparer:
     def __call__(self, index: int) -> Prepared:
         example = self._setup.train[index]
         checksum = example.checksum or hashlib.sha256(read_file(example.photo)).hexdigest()
-        seen = [checksum, self._recipe.architecture.view_size(example.size)]
-        by_models = Prepared(taught=self._taught(index, seen), people=self._people(index, seen))
+        photo_key = [checksum, self._recipe.architecture.view_size(example.size)]
+        by_models = Prepared(
+            teacher_targets=self._teacher_targets(index, photo_key),
+            people=self._people(index, photo_key),
+        )
         if not example.has_crops:
             return by_models
         return by_models._replace(
-            person=self._person(index, seen),
-            heatmap=self._heatmap(index, seen),
-            features=self._features(index, seen),
+            person=self._person(index, photo_key),
+            heatmap=self._heatmap(index, photo_key),
+            features=self._features(index, photo_key),
         )
 
-    def lessons(self) -> Samples:
+    def samples(self) -> Samples:
         """Prepare all photos in this process."""
         examples = self._setup.train
         return Samples(examples, list(map(self, range(len(examples)))), self._recipe, self._cache)
@@ -61,9 +64,9 @@ class Preparer:
     def _view_of(self, index: int) -> View:
         return self._setup.train[index].view(self._recipe.architecture.view_size)
 
-    def _person(self, index: int, seen: Sequence[object]) -> Floats | None:
+    def _person(self, index: int, photo_key: Sequence[object]) -> Floats | None:
         source, example = self._setup.people, self._setup.train[index]
-        if source is None and self._recipe.teaches_finder:
+        if source is None and self._recipe.trains_detection_head:
             return None
         if isinstance(source, GivenPeople):
             return partition_box(source.of_photo(example.photo, example.size) or [], example.size)
@@ -73,16 +76,20 @@ class Preparer:
             people = self._detect(view) if source else self._model.decide([view], [])[0].people
             return [partition_box(people or [], view.size)]
 
-        key = self._cache.keep("people", [*seen, (source or self._lender).identity], find)
+        key = self._cache.get_or_compute(
+            "people", [*photo_key, (source or self._start_folder).identity], find
+        )
         return self._cache.read(key)[0]
 
-    def _taught(self, index: int, seen: Sequence[object]) -> str | None:
+    def _teacher_targets(self, index: int, photo_key: Sequence[object]) -> str | None:
         if not self._setup.teachers:
             return None
-        made_of = [*seen, *(teacher.identity for teacher in self._setup.teachers)]
-        return self._cache.keep("taught", made_of, lambda: self._teachers(self._setup.train[index]))
+        inputs = [*photo_key, *(teacher.identity for teacher in self._setup.teachers)]
+        return self._cache.get_or_compute(
+            "scores", inputs, lambda: self._teachers(self._setup.train[index])
+        )
 
-    def _people(self, index: int, seen: Sequence[object]) -> PeopleLabels | None:
+    def _people(self, index: int, photo_key: Sequence[object]) -> PeopleLabels | None:
         labeller = self._setup.labeller
         if labeller is None or self._setup.train[index].people is not None:
             return None
@@ -92,41 +99,45 @@ class Preparer:
             own = self._model.decide([view], [])[0].people
             return astuple(agreed_people(self._label(view) or [], own))
 
-        key = self._cache.keep("labels", [*seen, labeller.identity, self._lender.identity], label)
+        key = self._cache.get_or_compute(
+            "labels", [*photo_key, labeller.identity, self._start_folder.identity], label
+        )
         return PeopleLabels(*self._cache.read(key))
 
-    def _heatmap(self, index: int, seen: Sequence[object]) -> str | None:
-        example, bar = self._setup.train[index], self._setup.rating_bar
+    def _heatmap(self, index: int, photo_key: Sequence[object]) -> str | None:
+        example, threshold = self._setup.train[index], self._setup.rating_threshold
         if not len(example.ratings):
             return None
         if self._recipe.heatmap_target == "saliency":
             square = TARGET_SIDE, TARGET_SIDE
-            return self._cache.keep(
-                "saliency", seen, lambda: [cv2.resize(gbvs_map(self._view(index).pixels), square)]
+            return self._cache.get_or_compute(
+                "saliency",
+                photo_key,
+                lambda: [cv2.resize(gbvs_map(self._view(index).pixels), square)],
             )
-        return self._cache.keep(
+        return self._cache.get_or_compute(
             "heatmaps",
-            [example.size, example.rated_crops.tolist(), example.ratings.tolist(), bar],
-            lambda: [pseudo_heatmap(example, bar, TARGET_SIDE).astype(np.float32)],
+            [example.size, example.rated_crops.tolist(), example.ratings.tolist(), threshold],
+            lambda: [pseudo_heatmap(example, threshold, TARGET_SIDE).astype(np.float32)],
         )
 
-    def _features(self, index: int, seen: Sequence[object]) -> tuple[str, ...]:
+    def _features(self, index: int, photo_key: Sequence[object]) -> tuple[str, ...]:
         recipe, start = self._recipe, self._setup.start
         if not recipe.frozen:
             return ()
         architecture, bfloat16 = recipe.architecture, recipe.uses_bfloat16(self._device)
         weights = "imagenet" if recipe.pretrained else recipe.seed
-        maker = start.identity if start else [architecture.trunk, weights]
+        network = start.identity if start else [architecture.trunk, weights]
 
-        def see(step: int) -> Arrays:
+        def encode(step: int) -> Arrays:
             pixels = np.ascontiguousarray(self._view(index).pixels[None, :, ::step])
             runner = self._runner
             with torch.autocast(self._device, torch.bfloat16, enabled=bfloat16):
                 return [one[0].half().cpu().numpy() for one in runner.encode(pixels).features]
 
-        made_of = [*seen, maker, architecture.scorer.normalise, bfloat16]
+        inputs = [*photo_key, network, architecture.scorer.normalise, bfloat16]
         return tuple(
-            self._cache.keep("features", [*made_of, step], functools.partial(see, step))
+            self._cache.get_or_compute("features", [*inputs, step], functools.partial(encode, step))
             for step in ((1, -1) if recipe.mirror is True else (1,))
         )
 
@@ -135,12 +146,12 @@ class Preparer:
         return TorchRunner(self._setup.first_network(), self._device, self._recipe.threads)
 
     @functools.cached_property
-    def _lender(self) -> ModelFolder:
+    def _start_folder(self) -> ModelFolder:
         return self._setup.start or ModelFolder.read()
 
     @functools.cached_property
     def _model(self) -> LearnedModel:
-        return self._lender.load(threads=self._recipe.threads)
+        return self._start_folder.load(threads=self._recipe.threads)
 
     @functools.cached_property
     def _detect(self) -> BodyFinder:

@@ -43,7 +43,7 @@ class Recipe(Settings):
     people: str = OWN_PEOPLE
     """Where the main person comes from: `model`, `labels`, or a Hugging Face object detector."""
     teachers: tuple[str, ...] = ()
-    """Models whose mean verdict on many crops of every photo is learnt beside the labels."""
+    """Models whose mean score of many crops of every photo is learnt beside the labels."""
     people_labeller: str | None = None
     """A Hugging Face object detector that labels people where the data has no such labels."""
     heatmap_target: Literal["ratings", "saliency"] = "ratings"
@@ -63,11 +63,11 @@ class Recipe(Settings):
     """Of the layers after the trunk, at the top of the cosine schedule."""
     trunk_learning_rate: float = Field(default=3e-4, gt=0)
     warm_up: float = Field(default=0.04, gt=0, le=1)
-    """The share of the steps over which the rates rise."""
+    """The fraction of the steps over which the rates rise."""
     optimiser: Literal["adamw", "adam"] = "adamw"
     weight_decay: Weight = 0.05
     averaging: float = Field(default=0.1, ge=0, le=1)
-    """The weights that are kept are a running average over this share of the steps."""
+    """The weights that are kept are a running average over this fraction of the steps."""
     losses: LossWeights = LossWeights()
     seed: int = Field(default=0, ge=0)
     workers: int = Field(default=1, ge=1)
@@ -83,7 +83,7 @@ class Recipe(Settings):
         return self.tune == "scorer"
 
     @property
-    def teaches_finder(self) -> bool:
+    def trains_detection_head(self) -> bool:
         return self.architecture.has_finder and not self.frozen
 
     def uses_bfloat16(self, device: str) -> bool:

@@ -1,4 +1,4 @@
-"""Distillation: what other models make of many crops of a training photo."""
+"""Distillation: other models' scores for many crops of a training photo."""
 
 from collections.abc import Sequence
 
@@ -21,19 +21,19 @@ class Teachers:
         self._know_overlap = [one.settings.architecture.overlap_share > 0 for one in folders]
 
     def __call__(self, example: Example) -> list[Floats]:
-        """Crops [N, 4], and the teachers' mean verdicts [N, 2]; NaN where none has any."""
-        crops = crops_to_judge(example.size, np.random.default_rng(list(example.fingerprint())))
-        verdicts = np.array(
+        """Crops [N, 4], and the teachers' mean scores [N, 2]; NaN where none has any."""
+        crops = crops_to_score(example.size, np.random.default_rng(list(example.fingerprint())))
+        scores = np.array(
             [model.judge(example.view(folder.view_size), crops) for folder, model in self._models]
         )
         mean = np.full((len(crops), 2), np.nan)
-        mean[:, RATING] = verdicts[..., RATING].mean(0)
+        mean[:, RATING] = scores[..., RATING].mean(0)
         if any(self._know_overlap):
-            mean[:, OVERLAP] = verdicts[self._know_overlap, :, OVERLAP].mean(0)
+            mean[:, OVERLAP] = scores[self._know_overlap, :, OVERLAP].mean(0)
         return [crops, mean]
 
 
-def crops_to_judge(size: Size, random: Generator) -> Floats:
+def crops_to_score(size: Size, random: Generator) -> Floats:
     margins = random.uniform(0.02, 0.3, (LIKE_RATED, 4))
     like_rated = (margins * (1, 1, -1, -1) + (0, 0, 1, 1)) * frame(size)
     usual = random.uniform(-0.6, 0.7, USUAL)

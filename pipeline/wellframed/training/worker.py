@@ -13,8 +13,8 @@ import ray.train.collective
 import ray.train.torch
 import torch
 
-from wellframed.training.epochs import Epochs
-from wellframed.training.feed import ray_feed
+from wellframed.training.epochs import SELECTION_SCORE, Epochs
+from wellframed.training.loader import ray_batches
 from wellframed.training.samples import Samples
 from wellframed.training.setup import Setup
 
@@ -33,24 +33,29 @@ def train_worker(config: dict[str, Any]) -> None:
     if checkpoint := ray.train.get_checkpoint():
         with checkpoint.as_directory() as folder:
             epochs.restore(Path(folder))
-    feed = partial(ray_feed, Samples(setup.train, config["prepared"], setup.recipe, setup.cache))
+    loader = partial(
+        ray_batches, Samples(setup.train, config["prepared"], setup.recipe, setup.cache)
+    )
     while not epochs.finished:
-        epoch = epochs.advance(feed)
+        epoch = epochs.run_epoch(loader)
         if rank > 0:
-            ray.train.report({})  # every worker must, though only the first has anything to say
+            ray.train.report({})  # Ray Train waits until every worker has reported
             continue
         with tempfile.TemporaryDirectory() as folder:
             epochs.save(Path(folder))
-            ray.train.report({"merit": epoch["merit"]}, ray.train.Checkpoint.from_directory(folder))
+            ray.train.report(
+                {SELECTION_SCORE: epoch[SELECTION_SCORE]},
+                ray.train.Checkpoint.from_directory(folder),
+            )
         config["progress"].put(epochs.history)
 
 
 def _regroup_on_loopback() -> None:
-    """torch's meeting point listens on every interface. On one machine a file will do."""
+    """torch's TCP rendezvous listens on every interface, so a local run uses a file instead."""
     group = torch.distributed
     backend, rank, workers = group.get_backend(), group.get_rank(), group.get_world_size()
-    meeting = Path(tempfile.gettempdir()) / f"wellframed-{uuid.uuid4().hex}"
-    address = ray.train.collective.broadcast_from_rank_zero(f"file://{meeting}")
+    rendezvous = Path(tempfile.gettempdir()) / f"wellframed-{uuid.uuid4().hex}"
+    address = ray.train.collective.broadcast_from_rank_zero(f"file://{rendezvous}")
     group.destroy_process_group()
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     os.environ.update(GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback)

@@ -1,4 +1,4 @@
-"""The training loop. It knows nothing of Ray."""
+"""The training loop. It does not depend on Ray."""
 
 import copy
 import math
@@ -10,18 +10,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wellframed.network.whole import Network
+from wellframed.network.model import Network
 from wellframed.training.objective import Objective
 from wellframed.training.recipe import Recipe
 from wellframed.training.samples import Sample
 
-LONGEST_GRADIENT = 5.0
+MAX_GRADIENT_NORM = 5.0
 
 
-class Learner:
+class Trainer:
     """Holds the network, its running average and the optimiser.
 
-    `distribute` wraps the objective for several workers; alone, leave it out.
+    `distribute` wraps the objective for several workers; a single worker leaves it out.
     """
 
     def __init__(
@@ -35,9 +35,8 @@ class Learner:
         self.network, self.recipe = network, recipe
         self.total_steps, self.device = total_steps, device
         network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._fixed: list[nn.Module] = [
-            network.trunk
-        ]  # in evaluation mode: batch norms keep their statistics
+        # These stay in evaluation mode, so that their batch norms keep their statistics.
+        self._fixed: list[nn.Module] = [network.trunk]
         if recipe.frozen:
             self._fixed += [network.finder] if network.finder else []
             for part in self._fixed:
@@ -46,7 +45,9 @@ class Learner:
             network.trunk.freeze_early_layers()
         self.averaged = copy.deepcopy(network).eval()
         self._averages = list(zip(_changing(self.averaged), _changing(network), strict=True))
-        self._learnt = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        self._trainable = [
+            parameter for parameter in network.parameters() if parameter.requires_grad
+        ]
         bfloat16 = recipe.uses_bfloat16(device.type)
         if bfloat16 and device.type == "cpu":
             for layer in network.trunk.modules():
@@ -67,19 +68,19 @@ class Learner:
                 decays = parameter.ndim > 1 and name.endswith("weight")
                 groups.setdefault((rate, recipe.weight_decay * decays), []).append(parameter)
         return [
-            {"params": parameters, "top_rate": rate, "weight_decay": decay}
+            {"params": parameters, "peak_lr": rate, "weight_decay": decay}
             for (rate, decay), parameters in groups.items()
         ]
 
-    def learn(self, batches: Iterable[Sequence[Sample]]) -> dict[str, float]:
+    def fit(self, batches: Iterable[Sequence[Sample]]) -> dict[str, float]:
         """One step for each batch. Gives the mean of each loss."""
         self.network.train()
         for part in self._fixed:
             part.eval()
         totals: Counter[str] = Counter()
         first = self.steps
-        for lessons in batches:
-            terms = self.objective(_stacked_by_shape(lessons, self.device))
+        for samples in batches:
+            terms = self.objective(_stacked_by_shape(samples, self.device))
             self._step(torch.stack(list(terms.values())).sum())
             totals.update({name: term.item() for name, term in terms.items()})
         return {name: total / (self.steps - first) for name, total in totals.items()}
@@ -87,17 +88,17 @@ class Learner:
     def _step(self, loss: Tensor) -> None:
         self.steps += 1
         done = (self.steps - 0.5) / self.total_steps
-        share = min(done / self.recipe.warm_up, (1 + math.cos(math.pi * done)) / 2)
+        factor = min(done / self.recipe.warm_up, (1 + math.cos(math.pi * done)) / 2)
         for group in self.optimiser.param_groups:
-            group["lr"] = share * group["top_rate"]
+            group["lr"] = factor * group["peak_lr"]
         self.optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
-        nn.utils.clip_grad_norm_(self._learnt, LONGEST_GRADIENT, error_if_nonfinite=True)
+        nn.utils.clip_grad_norm_(self._trainable, MAX_GRADIENT_NORM, error_if_nonfinite=True)
         self.optimiser.step()
-        pace = 1 / max(self.recipe.averaging * self.steps, 1)
+        weight = 1 / max(self.recipe.averaging * self.steps, 1)
         with torch.no_grad():
             for average, current in self._averages:
-                average.lerp_(current, pace)
+                average.lerp_(current, weight)
 
     def state(self) -> dict[str, Any]:
         parts = {name: part.state_dict() for name, part in self._parts().items()}
@@ -114,15 +115,15 @@ class Learner:
 
 def _changing(network: Network) -> list[Tensor]:
     statistics = network.finder.buffers() if network.finder else ()
-    learnt = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    return [*learnt, *(buffer for buffer in statistics if buffer.is_floating_point())]
+    trainable = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    return [*trainable, *(buffer for buffer in statistics if buffer.is_floating_point())]
 
 
-def _stacked_by_shape(lessons: Sequence[Sample], device: torch.device) -> list[dict[str, Tensor]]:
+def _stacked_by_shape(samples: Sequence[Sample], device: torch.device) -> list[dict[str, Tensor]]:
     """A frozen trunk's features keep each photo's own shape, so one batch may have several."""
     groups = defaultdict(list)
-    for lesson in lessons:
-        groups[tuple(map(np.shape, lesson.values()))].append(lesson)
+    for sample in samples:
+        groups[tuple(map(np.shape, sample.values()))].append(sample)
     return [
         {
             name: torch.from_numpy(np.stack([one[name] for one in group])).to(device)

@@ -1,4 +1,4 @@
-"""One trunk, one pass: the finder and the scorer on the same maps."""
+"""One trunk, one pass: the detection heads and the scorer on the same maps."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, cast
@@ -91,7 +91,7 @@ class Features(NamedTuple):
     """All that comes before the scorer's own layers, and so is fixed while the trunk is frozen."""
 
     features: list[Tensor]  # the trunk's maps at strides 16, 16 and 32; then the cues, if any
-    found: DetectionOutput | None
+    detections: DetectionOutput | None
 
 
 class Network(nn.Module):
@@ -112,29 +112,31 @@ class Network(nn.Module):
 
     def encode(self, pixels: Tensor) -> Features:
         taps = self.trunk(pixels)
-        found = None if self.finder is None else self.finder(taps)
+        detections = None if self.finder is None else self.finder(taps)
         features = [functional.avg_pool2d(taps[0], 2), taps[1], taps[2]]
         if self.architecture.scorer.normalise:
             features = [functional.group_norm(tap, 1) for tap in features]
-        if found is not None and self.architecture.scorer.cues:
-            chances = torch.stack([found.head_logit, found.subject_logit], 1).sigmoid()
-            cues = torch.cat([found.context, 4 * functional.avg_pool2d(chances, 2)], 1)
+        if detections is not None and self.architecture.scorer.cues:
+            probabilities = torch.stack(
+                [detections.head_logit, detections.subject_logit], 1
+            ).sigmoid()
+            cues = torch.cat([detections.context, 4 * functional.avg_pool2d(probabilities, 2)], 1)
             features.append(cues.detach())
-        return Features(features, found)
+        return Features(features, detections)
 
-    def maps(self, sight: Features) -> list[Tensor]:
-        """The basic map and then, with a finder, the people map and the subject map."""
-        basic, found = self.basic_map(sight.features), sight.found
-        if found is None:
+    def maps(self, encoded: Features) -> list[Tensor]:
+        """The basic map and then, with a detection head, the people map and the subject map."""
+        basic, detections = self.basic_map(encoded.features), encoded.detections
+        if detections is None:
             return [basic]
-        return [basic, people_map(found), found.subject_logit.sigmoid()]
+        return [basic, people_map(detections), detections.subject_logit.sigmoid()]
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
         return self.maps(self.encode(pixels))
 
 
-def people_map(found: DetectionOutput) -> Tensor:
-    """[B, 11, h, w]: a head's chance, its reaches, its owner's, a face's chance, the facing."""
-    face = torch.stack([found.face_logit.sigmoid(), found.facing], 1)
-    chance = found.head_logit.sigmoid()[:, None]
-    return torch.cat([chance, found.head_reach, found.person_reach, face], 1)
+def people_map(detections: DetectionOutput) -> Tensor:
+    """[B, 11, h, w]: head probability, head and body offsets, face probability, and facing."""
+    face = torch.stack([detections.face_logit.sigmoid(), detections.facing], 1)
+    probability = detections.head_logit.sigmoid()[:, None]
+    return torch.cat([probability, detections.head_offsets, detections.person_offsets, face], 1)

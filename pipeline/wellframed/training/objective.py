@@ -66,17 +66,17 @@ class Objective(nn.Module):
         """Equation 7 for rated photos; the others give only an order."""
         ratings, groups, rated = batch["ratings"], batch["groups"], batch["rated"]
         scorer = self.network.scorer
-        scores, heatmap = scorer(basic, batch["person"], batch["aspect"], batch["crops"])
-        scores = scores[..., RATING]
+        outputs, heatmap = scorer(basic, batch["person"], batch["aspect"], batch["crops"])
+        scores = outputs[..., RATING]
         ranking = losses.ranking_loss(scores, ratings, groups)
         terms = {
             "rating": rated * (losses.regression_loss(scores, ratings, groups) + ranking),
             "preference": ~rated * ranking,
         }
         if self.recipe.architecture.overlap_share:
-            terms["overlap"] = losses.overlap_loss(scores[..., OVERLAP], batch["overlaps"])
+            terms["overlap"] = losses.overlap_loss(outputs[..., OVERLAP], batch["overlaps"])
         if self.recipe.teachers:
-            terms["teachers"] = losses.teachers_loss(scores, batch["teacher_targets"])
+            terms["teachers"] = losses.teachers_loss(outputs, batch["teacher_targets"])
         if scorer.heatmap is not None:
             terms["heatmap"] = rated * losses.heatmap_loss(heatmap, batch["heatmap"])
         return terms

@@ -19,7 +19,7 @@ from wellframed.photos.metadata import Credit, read_credit, read_orientation, re
 from wellframed.photos.orientation import Orientation
 from wellframed.photos.padding import refuse_zero_padding
 from wellframed.photos.resample import halve, resample
-from wellframed.records import View
+from wellframed.records import Flag, View
 from wellframed.settings import Limits
 
 PhotoSource = str | os.PathLike[str] | bytes | Pixels
@@ -39,6 +39,8 @@ class Photo:
 
     size: Size
     """Of the upright, full-size photo."""
+    flags: tuple[Flag, ...] = ()
+    """Doubts about the file, known once any pixels have been asked for."""
 
     def __init__(
         self, source: PhotoSource, sizes: Sequence[Size] = (), limits: Limits | None = None

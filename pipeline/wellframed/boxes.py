@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Pixels = NDArray[np.uint8]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 Size = tuple[int, int]  # width, height
 
 
@@ -25,6 +27,11 @@ class Box(NamedTuple):
     @property
     def height(self) -> int:
         return self.y2 - self.y1
+
+    @property
+    def area(self) -> int:
+        x1, y1, x2, y2 = self
+        return (x2 - x1) * (y2 - y1)
 
 
 def area(boxes: Floats) -> Floats:

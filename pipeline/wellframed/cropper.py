@@ -16,7 +16,7 @@ from wellframed.errors import WellframedError
 from wellframed.models.detector import find_detector
 from wellframed.models.lookup import find_model
 from wellframed.photos import Photo, PhotoSource, render
-from wellframed.records import Decision, Framing, Person, Subject, Target, View
+from wellframed.records import Decision, Framing, Person, Region, Subject, Target, View
 from wellframed.settings import Rendition
 
 Shape = Literal["fixed", "free"]
@@ -58,7 +58,7 @@ class Cropper:
 
         Give the thumbnail's `size` instead to get the job's crop, which never needs enlarging;
         with `shape="free"` it gives only the bounds. `framing` is "auto", "widest", "tight" or
-        "avatar". The box `keep` stays in and, with `pad`, so does every prominent head: where the
+        "avatar". The box `keep` stays in and, with `pad`, so does every prominent region: where the
         ratio cannot hold them, the crop has another and is flagged "padded".
         """
         return self._crops(photo, _target(aspect, size, shape, framing, pad), keep)[0]
@@ -100,25 +100,35 @@ class Cropper:
 
     def people(self, photo: PhotoSource) -> list[Person]:
         """The main person first."""
-        return list(self._look(photo).people)
+        return list(self._detect(photo).people)
+
+    def regions(self, photo: PhotoSource) -> list[Region]:
+        """All that a crop should keep whole, the highest weight first."""
+        return list(self._detect(photo).regions)
 
     def subjects(self, photo: PhotoSource) -> list[Subject]:
         """The most salient first."""
-        return list(self._look(photo).subjects)
+        return list(self._detect(photo).subjects)
 
     def _crops(self, photo: PhotoSource, target: Target, keep: ArrayLike | None) -> list[PhotoCrop]:
         view = self._view(Photo(photo, [target.size] if target.size else []))
         if keep is not None:
-            [region] = _checked_boxes(np.array([keep], object), view.size)
-            target = replace(target, keep=to_box(region, view.size))
+            [box] = _checked_boxes(np.array([keep], object), view.size)
+            target = replace(target, keep=to_box(box, view.size))
         [decision] = self._model.decide([view], [target])
         preview = preview_of(view.pixels)
         return [
-            PhotoCrop(**vars(one), people=decision.people, photo_size=view.size, preview=preview)
+            PhotoCrop(
+                **vars(one),
+                people=decision.people,
+                regions=decision.regions,
+                photo_size=view.size,
+                preview=preview,
+            )
             for one in (decision.crops[0], *decision.runners_up[0])
         ]
 
-    def _look(self, photo: PhotoSource) -> Decision:
+    def _detect(self, photo: PhotoSource) -> Decision:
         return self._model.decide([self._view(Photo(photo))], [])[0]
 
     def _view(self, photo: Photo) -> View:

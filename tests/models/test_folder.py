@@ -51,9 +51,9 @@ def test_an_unknown_model_is_refused():
         find_model("gvbs")
 
 
-def test_gbvs_takes_its_share_in_its_name():
+def test_gbvs_takes_its_fraction_in_its_name():
     photo = REPOSITORY / "samples" / "coffee.jpg"
     half, most = (Cropper(name).crop(photo, 1).box for name in ("gbvs", "gbvs:0.95"))
     assert most.width > half.width
-    with pytest.raises(WellframedError, match="a share from 0 to 1"):
+    with pytest.raises(WellframedError, match="a fraction from 0 to 1"):
         find_model("gbvs:95")

@@ -28,7 +28,7 @@ def test_extraction_ends_when_under_a_twentieth_is_left():
     large, small, crumb = (5, 5, 35, 25), (60, 40, 70, 60), (80, 5, 85, 10)
     spots = extract(blocks(crumb, small, large), SearchSettings())
     assert [spot.box for spot in spots] == [large, small]
-    assert [spot.share for spot in spots] == pytest.approx([600 / 825, 200 / 825])
+    assert [spot.fraction for spot in spots] == pytest.approx([600 / 825, 200 / 825])
 
 
 @pytest.mark.parametrize("share", [0.2, 0.5, 0.9])
@@ -42,5 +42,5 @@ def test_a_thumbnail_just_holds_its_share(share, aspect):
 
 
 def test_a_window_with_room_to_spare_is_centred_on_the_subject():
-    window = fixed_window(blocks((50, 30, 60, 40)), SIZE, 0.5, 1, least_zoom=0.6)
+    window = fixed_window(blocks((50, 30, 60, 40)), SIZE, 0.5, 1, min_zoom=0.6)
     assert (window[:2] + window[2:]) / 2 == pytest.approx([550, 350], abs=10)

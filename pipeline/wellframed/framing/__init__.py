@@ -1,5 +1,9 @@
-"""Which windows are offered to the scorer, and the rules that a crop must keep."""
+"""The crop rules: what should stay whole, which windows are tried, what each costs, which wins.
 
-# Part of each row's crop fingerprint. Raise it with any change here that moves a box, so that
-# `--decide-again` brings the change to existing catalogues.
-RULES_REVISION = 1
+`regions` weighs what was detected. `choice.choose` then works on a whole batch of photos, with
+`constraints` (and `focus`), `windows`, `costs` and `losses` as its steps.
+"""
+
+# Part of each row's crop fingerprint. Raise it with any change that moves a box or changes a flag,
+# so that `--decide-again` brings it to existing catalogues. A test ties it to stored crops.
+RULES_REVISION = 2

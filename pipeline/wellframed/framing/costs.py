@@ -1,69 +1,193 @@
-"""What is wrong with a window, whatever the scorer makes of it. Costs are in points of score."""
+"""What is wrong with each window, whatever the scorer makes of it.
 
+Each named cost is an array [C, N] for the N windows of C searches, mostly from 0 to 1 for each
+region. `WEIGHTS` turns them into points of score.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
 import numpy as np
 
-from wellframed.boxes import Floats, Size, area, fraction_inside, frame, mass_fraction
-from wellframed.framing.heads import WHOLE, Detections, risk_of_loss
+from wellframed.boxes import Floats, Indices, Mask
+from wellframed.framing.regions import CONFIDENCE, Detections, is_prominent, ramp
+from wellframed.framing.windows import Windows
+from wellframed.records import Region, RegionKind
 
-SLICED_HEAD = 4.0
-LOST_HEAD = 0.3
-RISK = 5.0
-NOTICEABLE_HEAD = 0.1  # of the window's side: slicing a smaller head matters less
+WEIGHTS = {
+    "main_region_lost": 30.0,
+    "region_cut": 3.0,
+    "region_sliced": 4.0,
+    "region_cramped": 0.8,
+    "ends_at_neck": 0.3,
+    "ends_at_ankles": 0.2,
+    "no_looking_room": 0.2,
+    "subject_left_out": 2.0,
+    "off_centre": 8.0,
+}
 
-AT_THE_NECK, AT_THE_ANKLES, FACING_THE_EDGE = 0.3, 0.2, 0.2
+
+class KindRules(NamedTuple):
+    """Lengths are in the region's shorter side, which for a line is about its letters' height."""
+
+    room: float  # the margin that it wants
+    trim: float  # an edge this deep in it has cut it
+    slicing: float  # how bad a slice looks in one that is not prominent
+    anchor: float  # how far down it lies the part to show, if the window is too short for it all
+    too_large: float  # what it counts for then
+
+
+RULES = {
+    RegionKind.HEAD: KindRules(room=0.35, trim=0.3, slicing=1.0, anchor=0.5, too_large=1),
+    RegionKind.ANIMAL_HEAD: KindRules(room=0.2, trim=0.25, slicing=0.5, anchor=0.5, too_large=1),
+    RegionKind.TEXT: KindRules(room=0.4, trim=0.25, slicing=0.1, anchor=0.5, too_large=0.5),
+    RegionKind.OBJECT: KindRules(room=0.02, trim=0.25, slicing=0.0, anchor=0.5, too_large=0),
+}
+NOTICEABLE = 0.1  # of the window's side: slicing a smaller region matters less
+SLIVER = 0.12  # of a region's shorter side: less than this in the window is hardly seen
+LARGEST_PART = 0.95  # of the window: what is asked for of a region that is too large for it
+
 SHOULDERS = 1.0  # in heads below the chin
 STANDING = 4.0  # a body this many heads tall shows its legs
-SHINS = 0.2  # of its height
+SHINS = 0.2  # of such a body's height
 LOOKING_ROOM = 1.5  # in heads, before a face in profile
 
-LOST_SUBJECT = 2.0  # for all of it
 SALIENT = 0.3  # fainter parts of the subject map count for nothing
-TOP_HEAVY = 2.0  # a subject's top counts this much more than its foot: there an animal has its head
+TOP_HEAVY = 2.0  # a subject's top counts this much more than its foot, as heads are mostly there
+MAP_SIDE, STEPS = 32, 8  # the subject map's cells on each axis, and look-up steps in a cell
+
+_OUTWARD = np.array([[-1], [-1], [1], [1]], np.float32)
 
 
-def bystander_costs(windows: Floats, cast: Detections, others: np.ndarray) -> Floats:
-    """For the heads that need not be held: best all in, next best all out."""
-    heads = cast.heads[others]
-    inside = fraction_inside(windows, heads)
-    sliced = (inside > 1 - WHOLE) & (inside < WHOLE)
-    lost = inside < WHOLE
-    noticeable = np.minimum(np.sqrt(area(heads) / area(windows)[:, None]) / NOTICEABLE_HEAD, 1)
-    weights = noticeable**2 * np.where(cast.prominent, 1, cast.confidence**2)[others]
-    costs: Floats = (weights * (SLICED_HEAD * sliced + LOST_HEAD * lost)).sum(1)
-    return costs
+def region_table(regions: Sequence[Region]) -> Floats:
+    """[R, 12]: the box, weight and probability, whether it is the main one, its kind's rules."""
+    rows = [
+        (*one.box, one.weight, ramp(one.confidence, CONFIDENCE), 0, *RULES[one.kind])
+        for one in regions
+    ]
+    table = np.array(rows, np.float32).reshape(-1, 12)
+    if regions and is_prominent(regions[0]) and regions[0].kind is not RegionKind.OBJECT:
+        table[0, 6] = 1
+    return table
 
 
-def risk_costs(windows: Floats, cast: Detections, size: Size) -> Floats:
-    """For losing, or coming near to, a head that may be a prominent one."""
-    return RISK * risk_of_loss(windows, cast.heads, cast.chance, size)
+def named_costs(
+    windows: Windows, photos: Sequence[Detections], photo_of: Indices, tables: Sequence[Floats]
+) -> dict[str, Floats]:
+    """Each search has its photo's index in `photo_of` ([C]), and a `region_table`."""
+    frames = np.array([(0, 0, *photo.size) for photo in photos], np.float32)[photo_of].T  # [4, C]
+    # Signed so that more is further out. The photo's own edge cuts nothing, so it is at infinity.
+    outward = windows.edges * _OUTWARD[..., None]
+    outward[outward > (frames * _OUTWARD)[..., None] - 0.5] = np.inf
+    return {
+        **_region_costs(outward, windows.largest, tables),
+        **_pose_costs(outward, np.array([_pose(photo) for photo in photos], np.float32)[photo_of]),
+        "subject_left_out": _subject_cost(windows.edges, frames, photos, photo_of),
+        "off_centre": windows.off_centre,
+    }
 
 
-def figure_costs(windows: Floats, cast: Detections, size: Size) -> Floats:
-    """For ending at the main person's neck or ankles, or just before their face.
-
-    An edge that is the photo's own cuts nothing.
-    """
-    if not cast.prominent[:1].any():
-        return np.zeros(len(windows))
-    (left, top, right, chin), (_, crown, _, feet) = cast.heads[0], cast.bodies[0]
-    bottom, facing = windows[:, 3], cast.facing[0]
-    costs = AT_THE_NECK * np.clip(1 - (bottom - chin) / (SHOULDERS * (chin - top)), 0, 1)
-    if feet - crown > STANDING * (chin - top) and feet < size[1] - 0.2 * (chin - top):
-        costs += AT_THE_ANKLES * ((bottom > feet - SHINS * (feet - crown)) & (bottom < feet))
-    costs *= bottom < size[1] - 1
-    before = windows[:, 2] - right if facing > 0 else left - windows[:, 0]
-    cramped = np.clip(1 - before / (LOOKING_ROOM * (right - left)), 0, 1)
-    at_the_frame = before > (size[0] - right if facing > 0 else left) - 1
-    total: Floats = costs + FACING_THE_EDGE * abs(facing) * cramped * ~at_the_frame
+def weighted_sum(costs: dict[str, Floats]) -> Floats:
+    total: Floats = sum(WEIGHTS[name] * cost for name, cost in costs.items())  # type: ignore[assignment]
     return total
 
 
-def subject_costs(windows: Floats, subject_map: Floats, size: Size) -> Floats:
-    """For the share of the salient subjects that is left out, less where the map is unsure."""
-    salient = np.where(subject_map > SALIENT, subject_map, 0)
-    rows = salient.sum(1)
-    total = max(float(rows.sum()), 1e-9)
-    certainty = float((salient**2).sum()) / total
-    weights = 1 + TOP_HEAVY * (1 - np.cumsum(rows) / total) ** 2
-    lost = 1 - mass_fraction(weights[:, None] * salient, windows / frame(size))
-    return LOST_SUBJECT * certainty**2 * lost
+def _region_costs(outward: Floats, largest: Floats, tables: Sequence[Floats]) -> dict[str, Floats]:
+    """A region is best wholly in with room around it, next best wholly out, and worst sliced.
+
+    The P pairs of a search and one of its regions lie in one flat list, so that a crowd in one
+    photo costs the others nothing.
+    """
+    counts = np.array([len(table) for table in tables])
+    search_of = np.repeat(np.arange(len(tables)), counts)  # [P]
+    table = np.concatenate(tables).T
+    near, far = table[:2], table[2:4]  # [2, P]
+    weight, probability, is_main, room, trim, slicing, anchor, too_large = table[4:]
+
+    window, sides = largest[:, search_of], far - near
+    excess = np.where(sides > window, sides - LARGEST_PART * window, 0)
+    is_too_large = excess.max(0) > 0
+    before = excess * np.stack([np.full_like(anchor, 0.5), anchor])
+    near, far = near + before, far - excess + before
+    noticeable = np.minimum(sides.prod(0) / (NOTICEABLE**2 * window.prod(0)), 1)
+    counts_for = np.where(is_too_large, too_large, 1)
+    slice_weight = np.maximum(weight, slicing * noticeable * probability**2) * counts_for
+    unit = sides.min(0)
+
+    edges = outward[:, search_of]  # [4, P, N]
+    margin = (edges - np.concatenate([-near, far])[..., None]).min(0)  # negative where it is cut
+    edges -= np.concatenate([-far, near])[..., None]
+    shown = np.clip(edges.min(0) / (SLIVER * unit)[:, None], 0, 1)
+    cut = np.clip(margin / (-trim * unit)[:, None], 0, 1) ** 2
+    cramped = np.clip(1 - margin / (room * unit)[:, None], 0, 1) ** 2
+
+    def total(weights: Floats, per_pair: Floats | Mask) -> Floats:
+        sums = np.zeros(outward.shape[1:], np.float32)
+        starts = (np.cumsum(counts) - counts)[counts > 0]
+        sums[counts > 0] = np.add.reduceat(weights[:, None] * per_pair, starts)
+        return sums
+
+    return {
+        "main_region_lost": total(is_main * counts_for, cut == 1),
+        "region_cut": total(weight * counts_for, cut + is_too_large[:, None]),
+        "region_sliced": total(slice_weight, cut * shown),
+        "region_cramped": total(weight * counts_for, cramped),
+    }
+
+
+def _pose(photo: Detections) -> tuple[float, ...]:
+    """What `_pose_costs` needs of the main person. With nobody prominent it costs nothing."""
+    if not (photo.people and photo.regions and is_prominent(photo.regions[0])):
+        return -np.inf, 1, 0, 0, 0, 0, 1
+    main = photo.people[0]
+    if main.head != photo.regions[0].box:
+        return -np.inf, 1, 0, 0, 0, 0, 1
+    head, body = main.head, main.box
+    shows_feet = body.height > STANDING * head.height and body.y2 < photo.size[1] - head.height / 5
+    shins = body.y2 - SHINS * body.height if shows_feet else body.y2
+    facing = main.face * main.facing
+    nose = head.x2 if facing > 0 else -head.x1
+    return head.y2, SHOULDERS * head.height, shins, body.y2, facing, nose, LOOKING_ROOM * head.width
+
+
+def _pose_costs(outward: Floats, poses: Floats) -> dict[str, Floats]:
+    """For ending at the main person's neck or ankles, or just before their face."""
+    chin, shoulders, shins, feet, facing, nose, looking_room = poses.T[..., None]
+    bottom, ahead = outward[3], np.where(facing > 0, outward[2], outward[0])
+    return {
+        "ends_at_neck": np.clip(1 - (bottom - chin) / shoulders, 0, 1),
+        "ends_at_ankles": ((bottom > shins) & (bottom < feet)).astype(np.float32),
+        "no_looking_room": np.abs(facing) * np.clip(1 - (ahead - nose) / looking_room, 0, 1),
+    }
+
+
+def _subject_cost(
+    edges: Floats, frames: Floats, photos: Sequence[Detections], photo_of: Indices
+) -> Floats:
+    """The fraction of the subject map that is left out, less where the map is unsure.
+
+    The fraction kept is taken as the product of those kept on each axis. That is exact for the
+    widest windows, and needs only one look-up for each edge.
+    """
+    maps = np.zeros((len(photos), MAP_SIDE, MAP_SIDE), np.float32)
+    for index, photo in enumerate(photos):
+        if photo.subject_map is not None:
+            maps[index] = cv2.resize(photo.subject_map, (MAP_SIDE, MAP_SIDE))
+    maps *= maps > SALIENT
+    rows = maps.sum(2)
+    mass = np.maximum(rows.sum(1, keepdims=True), 1e-9)
+    certainty = (maps * maps).sum((1, 2)) / mass[:, 0]
+    emphasis = 1 + TOP_HEAVY * (1 - rows.cumsum(1) / mass) ** 2
+    profiles = np.stack([(maps * emphasis[..., None]).sum(1), rows * emphasis], axis=1)
+    cumulative = np.zeros((len(photos), 2, MAP_SIDE * STEPS + 1), np.float32)
+    np.repeat(profiles, STEPS, axis=2).cumsum(2, out=cumulative[..., 1:])
+    cumulative /= np.maximum(cumulative[..., -1:], 1e-9)
+
+    steps = (edges * (MAP_SIDE * STEPS / frames[[2, 3, 2, 3], :, None]) + 0.5).astype(np.int32)
+    steps += ((2 * photo_of + [[0], [1], [0], [1]]) * cumulative.shape[2]).astype(np.int32)[
+        ..., None
+    ]
+    left, top, right, bottom = cumulative.take(steps, mode="clip")
+    cost: Floats = certainty[photo_of, None] ** 2 * (1 - (right - left) * (bottom - top))
+    return cost

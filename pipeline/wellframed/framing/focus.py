@@ -1,92 +1,112 @@
-"""What a close framing is centred on, and the box that is padded rather than cut."""
+"""What the close framings, `tight` and `avatar`, show."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from wellframed.boxes import Floats, Size, area, clip, fraction_inside, grow, hull, widest_window
-from wellframed.framing.heads import ROOM, WHOLE, Constraints, Detections
-from wellframed.framing.windows import Focus
-from wellframed.records import MIN_CONFIDENCE, Framing, Subject, Target
+from wellframed.boxes import Box, Floats, area, clip, fraction_inside, grow, hull
+from wellframed.framing.regions import Detections, is_prominent
+from wellframed.records import MIN_CONFIDENCE, Framing, Region, RegionKind, Target
 
-MARGIN = 0.08  # around a tight crop's subject, in its own mean side
-FELLOW_SUBJECT = 0.5  # of the first subject's saliency: such a subject is framed with it
-DWARFED = 5  # a subject this many times as large as a person is something else, such as a bus
-PORTRAIT = np.array([-0.9, -0.95, 0.9, 1.35])  # head and shoulders, in heads from the head's centre
+MARGIN = 0.08  # around a tight crop's content, as a fraction of its mean side
+SECOND_SUBJECT = 0.5  # a subject with this fraction of the first one's saliency is framed with it
+MAX_SUBJECT_RATIO = 5  # a subject this many times as large as a person is something else
+HEAD_MARGINS = np.array([-0.25, -0.35, 0.25, 0.45])  # left, top, right, bottom, in head sides
+HEAD_SHAPE = 1.2  # a human head's height over its width
+
+# An avatar's edges, in head sizes from the head's centre. A person's shows the shoulders too.
+PERSON_PORTRAIT = np.array([-0.9, -0.95, 0.9, 1.35])
+ANIMAL_PORTRAIT = np.array([-0.8, -0.85, 0.8, 0.95])
 PORTRAIT_SPARE_ABOVE = 0.3
-HEAD_SHAPE = 1.2  # height over width
-SHOULDERS = np.array([-0.7, -0.35, 0.7, 0.6])  # like ROOM
-MOST_OBLONG = 16 / 9  # for a close framing of free shape
 
 
-def cast_for(framing: Framing, cast: Detections, subjects: Sequence[Subject]) -> Detections:
-    """A close framing is about the main person however small, and an avatar about nobody else."""
-    if (
-        framing not in (Framing.TIGHT, Framing.AVATAR)
-        or not (cast.confidence[:1] >= MIN_CONFIDENCE).any()
-    ):
-        return cast
-    dwarfed = subjects and area(np.array(subjects[0].box, float)) > DWARFED * area(cast.bodies[0])
-    if framing == Framing.TIGHT and (cast.prominent.any() or dwarfed):
-        return cast.only(cast.prominent)
-    return cast.only(np.arange(len(cast.heads)) == 0)
+class Focus(NamedTuple):
+    """What a close framing is centred on. It may reach beyond the photo."""
+
+    box: Floats  # [4]
+    spare_above: float = 0.5  # the fraction of a taller window's spare height that goes above
 
 
-def focus_for(
-    target: Target, cast: Detections, hold: Constraints, subjects: Sequence[Subject]
-) -> Focus | None:
+def regions_for(framing: Framing, photo: Detections) -> Sequence[Region]:
+    """The regions as this framing weighs them. Those of weight 0 may be left out, but not sliced.
+
+    A close framing is about the main person however small, and an avatar about nobody else.
+    """
+    if framing not in (Framing.TIGHT, Framing.AVATAR):
+        return photo.regions
+    main = _main_head(photo)
+    if main is None or (framing == Framing.TIGHT and _has_larger_content(photo, main)):
+        return [one if is_prominent(one) else replace(one, weight=0) for one in photo.regions]
+    others = [replace(one, weight=0) for one in photo.regions if one is not main]
+    return [replace(main, weight=1), *others]
+
+
+def focus_for(target: Target, photo: Detections, regions: Sequence[Region]) -> Focus | None:
     """None if the framing is not a close one, or there is nothing to close in on."""
     if target.framing not in (Framing.TIGHT, Framing.AVATAR):
         return None
-    held = [] if hold.roomy is None else [hold.roomy]
-    if (cast.prominent & hold.kept).any():
-        if target.framing == Framing.AVATAR:
-            return Focus(hull(np.array([_portrait(cast.heads[0]), *held])), PORTRAIT_SPARE_ABOVE)
-        parts = _figures(cast.bodies[hold.kept], cast.heads[hold.kept], subjects)
-    elif subjects:
-        least = FELLOW_SUBJECT * subjects[0].share
-        parts = np.array([one.box for one in subjects if one.share >= least], float)
-    else:
+    prominent = [one for one in regions if is_prominent(one)]
+    heads = [one for one in prominent if one.kind in (RegionKind.HEAD, RegionKind.ANIMAL_HEAD)]
+    required = clip(grow(_array([one.box for one in heads]), HEAD_MARGINS), photo.size)
+    if target.keep is not None:
+        required = np.vstack([required, target.keep])
+    if target.framing == Framing.AVATAR and heads:
+        return Focus(hull(np.vstack([_portrait(heads[0]), required])), PORTRAIT_SPARE_ABOVE)
+    content = _tight_content(photo, prominent)
+    if not len(content):
         return None
-    box = hull(parts)
+    box = hull(content)
     box += MARGIN * np.sqrt(area(box)) * np.array([-1, -1, 1, 1])
-    return Focus(hull(np.array([box, *held])))
+    return Focus(hull(np.vstack([box, required])))
 
 
-def _figures(bodies: Floats, heads: Floats, subjects: Sequence[Subject]) -> Floats:
-    """A body's box often ends short of the feet or of what the hands hold; a subject's does not."""
-    boxes = np.array([one.box for one in subjects], float).reshape(-1, 4)
-    with_a_head = (fraction_inside(boxes, heads) > 0.5).any(1)
-    return np.vstack([bodies, boxes[with_a_head & (area(boxes) <= DWARFED * area(hull(bodies)))]])
+def _main_head(photo: Detections) -> Region | None:
+    """The main person's head or an animal's, whichever weighs more. A tie goes to the person."""
+    person = photo.people[0].head if photo.people else None
+    for region in photo.regions:
+        is_main = region.kind is RegionKind.ANIMAL_HEAD or region.box == person
+        if is_main and region.confidence >= MIN_CONFIDENCE:
+            return region
+    return None
 
 
-def _portrait(head: Floats) -> Floats:
-    width, height = head[2:] - head[:2]
-    box: Floats = np.tile((head[:2] + head[2:]) / 2, 2) + PORTRAIT * max(height, HEAD_SHAPE * width)
+def _has_larger_content(photo: Detections, main: Region) -> bool:
+    """Whether a tight crop has more to show than the owner of this head."""
+    if main.kind is RegionKind.ANIMAL_HEAD:
+        return True
+    if any(is_prominent(one) and one.kind is not RegionKind.OBJECT for one in photo.regions):
+        return True
+    largest = MAX_SUBJECT_RATIO * photo.people[0].box.area
+    return bool(photo.subjects) and photo.subjects[0].box.area > largest
+
+
+def _tight_content(photo: Detections, prominent: Sequence[Region]) -> Floats:
+    """The prominent regions with their people or, with no people, with the salient subjects."""
+    boxes = [one.box for one in prominent]
+    people = [one for one in photo.people if one.head in boxes]
+    if not people:
+        subjects = photo.subjects
+        boxes += [one.box for one in subjects if one.share >= SECOND_SUBJECT * subjects[0].share]
+        return _array(boxes)
+    # A body's box often ends short of the feet or of what the hands hold. A subject's does not.
+    bodies, regions = _array([one.box for one in people]), _array(boxes)
+    subject_boxes = _array([one.box for one in photo.subjects])
+    related = (fraction_inside(subject_boxes, regions) > 0.5).any(1)
+    related &= area(subject_boxes) <= MAX_SUBJECT_RATIO * area(hull(bodies))
+    return np.vstack([regions, bodies, subject_boxes[related]])
+
+
+def _portrait(head: Region) -> Floats:
+    x1, y1, x2, y2 = head.box
+    if head.kind is RegionKind.HEAD:
+        edges = PERSON_PORTRAIT * max(y2 - y1, HEAD_SHAPE * (x2 - x1))
+    else:
+        edges = ANIMAL_PORTRAIT * max(y2 - y1, x2 - x1)
+    box: Floats = np.tile([(x1 + x2) / 2, (y1 + y2) / 2], 2) + edges
     return box
 
 
-def own_aspect(focus: Focus, size: Size, bounds: Size | None) -> float:
-    """The ratio for a close framing of free shape: its subject's, as far as that is sensible."""
-    sides = focus.box[2:] - focus.box[:2]
-    sides = np.minimum(np.maximum(sides, sides.max() / MOST_OBLONG), size)
-    if bounds is not None and (np.array(widest_window(size, sides[0] / sides[1])) < bounds).all():
-        return size[0] / size[1]  # no window of that ratio has pixels enough
-    return float(sides[0] / sides[1])
-
-
-def padded_window(cast: Detections, size: Size, aspect: float, keep: Floats) -> Floats:
-    """The widest window, lengthened to hold the prominent heads and `keep` ([0 or 1, 4]).
-
-    Any shorter side would only make the bars wider.
-    """
-    needed = hull(clip(np.vstack([grow(cast.heads[cast.prominent], SHOULDERS), keep]), size))
-    sides = np.maximum(needed[2:] - needed[:2], widest_window(size, aspect))
-    corner = np.clip((needed[:2] + needed[2:] - sides) / 2, 0, size - sides)
-    window = np.concatenate([corner, corner + sides])
-    others = cast.heads[cast.confidence >= MIN_CONFIDENCE]
-    for _ in others:  # taking in one sliced head may slice the next
-        inside = fraction_inside(window[None], others)[0]
-        sliced = others[(inside > 1 - WHOLE) & (inside < WHOLE)]
-        window = hull(np.vstack([window, clip(grow(sliced, ROOM), size)]))
-    return window
+def _array(boxes: Sequence[Box]) -> Floats:
+    return np.array(boxes, float).reshape(-1, 4)

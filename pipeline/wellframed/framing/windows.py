@@ -1,148 +1,89 @@
-"""Windows of a target's shape, and their way to whole pixels."""
+"""The windows that a search tries, and their way to whole pixels."""
 
-import math
-from dataclasses import dataclass
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from wellframed.boxes import Box, Floats, Size, widest_window
-from wellframed.framing.heads import Constraints
+from wellframed.boxes import Box, Floats, Mask, Size
+from wellframed.framing.constraints import MAX_SHIFT, Constraints
 from wellframed.records import Flag, Target
 
-ZOOMS = (1.0, 0.9, 0.8, 0.7, 0.6)  # shares of the widest window's side
-STEP = 1 / 5  # between neighbouring windows, in their own side
-MOST_STEPS = 8  # along one axis; the widest window, which has only one, gets FINER times more
-FINER = 4
-FREE_ASPECTS = (2 / 3, 3 / 4, 1.0, 4 / 3, 3 / 2, 16 / 9)
-SWAY = 0.12  # how far a close framing may leave its centre to miss a face, in its own side
+ZOOMS = (1.0, 0.9, 0.8, 0.7, 0.6)  # fractions of the widest window's side
+# Ever finer grids. Each gives, for every zoom, how many places are tried along the axis on which
+# the widest window slides, and how many across it.
+GRIDS = (
+    ((9, 1), (3, 3), (3, 3), (3, 3), (3, 3)),
+    ((17, 1), (5, 3), (5, 3), (5, 3), (5, 3)),
+    ((33, 1), (9, 3), (5, 5), (9, 3), (9, 3)),
+    ((65, 1), (9, 3), (9, 5), (9, 3), (9, 3)),
+    ((129, 1), (9, 3), (9, 5), (9, 3), (9, 3)),
+)
 
 
-@dataclass(frozen=True)
-class Focus:
-    """What a close framing shows. It may reach beyond the photo."""
+def _template() -> Floats:
+    """[3, N]: each window's zoom, and its place along and across, from -1 to 1.
 
-    box: Floats  # [4]
-    spare_above: float = 0.5  # the share of a taller window's spare height that goes above
-
-    def corner(self, sides: Floats) -> Floats:
-        """Where windows with these sides ([..., 2]) would best begin."""
-        spare = sides - (self.box[2:] - self.box[:2])
-        corner: Floats = self.box[:2] - spare * (0.5, self.spare_above)
-        return corner
-
-    def fits(self, sides: Floats) -> np.ndarray:
-        """For each axis, whether a window is long enough for it."""
-        return sides >= self.box[2:] - self.box[:2] - 1e-6
-
-
-def aspects_for(size: Size, aspect: float | None) -> list[float]:
-    """A free shape tries the photo's own ratio first."""
-    return [size[0] / size[1], *FREE_ASPECTS] if aspect is None else [aspect]
-
-
-def windows_holding(
-    hold: Constraints, avoid: Floats, size: Size, aspect: float, least: float
-) -> Floats:
-    """[N, 4] windows of one ratio, zoomed no further than `least`, that all contain the hold.
-
-    Beside a grid of places come those that just miss each box of `avoid` ([M, 4]).
+    Coarse places come before the finer ones between them, so that the first few are well spread.
     """
-    widest = widest_window(size, aspect)
     windows = []
-    for zoom in ZOOMS:
-        sides = zoom * widest[0], zoom * widest[1]
-        cramped = hold.roomy is not None and (hold.roomy[2:] - hold.roomy[:2] > sides).any()
-        if zoom < 1 and (zoom < least or cramped):
-            break
-        starts = []
-        for axis in (0, 1):
-            first, last = _reach(hold, axis, sides[axis], size[axis])
-            grid = _grid(first, last, sides[axis], FINER if zoom == 1 else 1)
-            starts.append(np.concatenate([grid, _misses(avoid, axis, sides[axis], first, last)]))
-        windows.append(_windows_at(starts, sides))
-    return np.concatenate(windows)
+    for grid in GRIDS:
+        for zoom, counts in zip(ZOOMS, grid, strict=True):
+            axes = (sorted(np.linspace(-1, 1, n), key=abs) if n > 1 else [0] for n in counts)
+            windows += [(zoom, *place) for place in itertools.product(*axes)]
+    return np.array(list(dict.fromkeys(windows)), np.float32).T.copy()
 
 
-def windows_around(
-    focus: Focus, hold: Constraints, avoid: Floats, size: Size, aspect: float, least: float
-) -> Floats:
-    """Like `windows_holding`, at the one zoom that just shows the focus.
-
-    Along an axis where even the widest window is too short, they slide over the focus.
-    """
-    widest = np.array(widest_window(size, aspect))
-    sides = widest * min(max(*(focus.box[2:] - focus.box[:2]) / widest, least), 1)
-    starts = []
-    for axis, side in enumerate(sides):
-        reach = _reach(hold, axis, side, size[axis])
-        if focus.fits(sides)[axis]:
-            places = np.clip(focus.corner(sides)[axis] + side * np.array([0, -SWAY, SWAY]), *reach)
-            grid, (first, last) = places[:1], places[1:]
-        else:
-            first, last = np.clip([focus.box[axis], focus.box[axis + 2] - side], *reach)
-            grid = _grid(first, last, side, FINER)
-        starts.append(np.concatenate([grid, _misses(avoid, axis, side, first, last)]))
-    return _windows_at(starts, (sides[0], sides[1]))
+_TEMPLATE = _template()
+_PLACES = np.stack([_TEMPLATE[1:], _TEMPLATE[:0:-1]], axis=1)  # [x and y, sliding axis, N]
 
 
-def _reach(hold: Constraints, axis: int, side: float, limit: int) -> tuple[float, float]:
-    """The first and last place where a window that contains the hold can start."""
-    first, last = 0.0, max(limit - side, 0.0)
-    if hold.tight is None or hold.roomy is None:
-        return first, last
-    (start, end), (roomy_start, roomy_end) = hold.tight[axis::2], hold.roomy[axis::2]
-    if roomy_end - roomy_start <= side:
-        return max(first, roomy_end - side), min(last, roomy_start)
-    # Not all the room can be had: each end gives up the same share of its own.
-    room, spare = roomy_end - roomy_start - (end - start), side - (end - start)
-    before = (start - roomy_start) / room if spare > 0 else 0.5
-    only = min(max(start - before * spare, first), last)
-    return only, only
+class Windows(NamedTuple):
+    """The N windows of each of C searches. Edges come first, so that each is one plain array."""
+
+    edges: Floats  # [4, C, N]: x1, y1, x2, y2
+    zooms: Floats  # [C, N]
+    allowed: Mask  # [C, N]
+    largest: Floats  # [2, C]: the sides of each search's largest window
+    off_centre: Floats  # [C, N]: how far a close framing is from its ideal place, in its own sides
 
 
-def _grid(first: float, last: float, side: float, finer: int) -> Floats:
-    steps = min(math.ceil(finer * (last - first) / (STEP * side) - 0.01), finer * MOST_STEPS)
-    return first + (last - first) * np.arange(steps + 1) / max(steps, 1)
+def windows_for(searches: Sequence[Constraints]) -> Windows:
+    stacked = np.array(searches, np.float32).transpose(1, 2, 0)[..., None]  # [8, 2, C, 1]
+    largest, (min_zoom, raised_to), first, last, keep_first, keep_last, ideal, pull = stacked
+    zooms = np.maximum(_TEMPLATE[0], raised_to)
+    sides = largest * zooms
+    lowest = np.maximum(first, keep_last - sides)
+    highest = np.maximum(np.minimum(last - sides, keep_first), lowest)
+    play = ((last - first) / largest)[..., 0]
+    places = _PLACES[:, (play[1] > play[0]).astype(np.intp)]
+    corners = (lowest + highest + places * (highest - lowest)) / 2
+    off_centre = np.zeros_like(zooms)
+    if pull.any():
+        around = np.clip(ideal + places * MAX_SHIFT * sides, lowest, highest)
+        corners = np.where(pull, around, corners)
+        off_centre = (pull * np.abs(corners - ideal) / sides).sum(0)
+    edges = np.concatenate([corners, corners + sides])
+    return Windows(edges, zooms, zooms >= min_zoom, largest[..., 0], off_centre)
 
 
-def _misses(avoid: Floats, axis: int, side: float, first: float, last: float) -> Floats:
-    misses = np.concatenate([avoid[:, axis] - side, avoid[:, axis + 2]])
-    within: Floats = misses[(first < misses) & (misses < last)]
-    return within
-
-
-def _windows_at(starts: list[Floats], sides: tuple[float, float]) -> Floats:
-    xs, ys = starts
-    corners = np.stack([np.tile(xs, len(ys)), np.repeat(ys, len(xs))], axis=1)
-    return np.hstack([corners, corners + sides])
-
-
-def smallest_zoom(size: Size, aspect: float, bounds: Size | None) -> float:
-    """The share of the widest window's side below which pixels would need enlarging.
-
-    Over 1 if even the widest window's would.
-    """
-    if bounds is None:
-        return 0.0
-    width, height = widest_window(size, aspect)
-    return min(bounds[0] / width, bounds[1] / height)
-
-
-def snap(window: Floats, size: Size, target: Target) -> Box:
-    """The nearest box of whole pixels that holds the target's region to keep.
+def snap(window: Floats | Sequence[float], size: Size, target: Target) -> Box:
+    """The nearest box of whole pixels that holds the target's box to keep.
 
     Sides are rounded, not corners, to keep the ratio.
     """
-    spans = []
-    for axis, limit in enumerate(size):
-        near, far = (float(edge) for edge in window[axis::2])
-        keep_start, keep_end = target.keep[axis::2] if target.keep else (limit, 0)
-        side = min(max(round(far - near), keep_end - keep_start, 1), limit)
-        start = min(max(round((near + far - side) / 2), keep_end - side), keep_start)
-        start = min(max(start, 0), limit - side)
-        spans.append((start, start + side))
-    (x1, x2), (y1, y2) = spans
-    return Box(x1, y1, x2, y2)
+    x1, y1, x2, y2 = map(float, window)
+    keep = target.keep or (*size, 0, 0)
+    left, width = _snap_axis(x1, x2, size[0], keep[0], keep[2])
+    top, height = _snap_axis(y1, y2, size[1], keep[1], keep[3])
+    return Box(left, top, left + width, top + height)
+
+
+def _snap_axis(near: float, far: float, limit: int, keep_start: int, keep_end: int) -> Size:
+    side = min(max(round(far - near), keep_end - keep_start, 1), limit)
+    start = min(max(round((near + far - side) / 2), keep_end - side), keep_start)
+    return min(max(start, 0), limit - side), side
 
 
 def resolution_flags(box: Box, target: Target) -> tuple[Flag, ...]:

@@ -108,9 +108,9 @@ def model_around(
     device: str | None,
     threads: int | None,
 ) -> LearnedModel:
-    """A network without people and subject heads borrows the default model's."""
+    """A network without people and subject heads uses the default model's."""
     fallback_detector = (
-        None if architecture.has_finder else ModelFolder.read().runner(device, threads)
+        None if architecture.has_finder else ModelFolder.read().load(device, threads)
     )
     find_bodies = None if people is None else people.load(device, threads)
     return LearnedModel(runner, architecture, fallback_detector, find_bodies)

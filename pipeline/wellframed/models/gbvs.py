@@ -2,17 +2,17 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from wellframed.boxes import Floats, Size, area, clip, frame, mass_fraction
+from wellframed.boxes import Floats, Indices, Size, area, clip, frame, mass_fraction
 from wellframed.errors import WellframedError
-from wellframed.framing.heads import Detections
-from wellframed.framing.shortlist import shortlist
-from wellframed.framing.windows import resolution_flags, smallest_zoom, snap
-from wellframed.records import Crop, Decision, Framing, Subject, Target, View
+from wellframed.framing.choice import choose, is_distinct
+from wellframed.framing.constraints import smallest_zoom
+from wellframed.framing.regions import Detections
+from wellframed.framing.windows import resolution_flags, snap
+from wellframed.records import Crop, Decision, Framing, Target, View
 from wellframed.saliency.channels import PHOTO_SIDE
 from wellframed.saliency.maps import map_size
 from wellframed.saliency.method import SaliencySettings, find_subjects, saliency_map
@@ -27,13 +27,13 @@ class GbvsSpec:
 
     @classmethod
     def named(cls, name: str) -> "GbvsSpec":
-        """`gbvs`, or like `gbvs:0.9` with the share of the saliency that a crop holds."""
+        """`gbvs`, or like `gbvs:0.9` with the fraction of the saliency that a crop holds."""
         if ":" not in name:
             return cls()
         try:
             return cls(SaliencySettings(thumbnail_share=float(name.partition(":")[2])))
         except ValueError:
-            raise WellframedError(f"{name!r} needs a share from 0 to 1, like gbvs:0.9") from None
+            raise WellframedError(f"{name!r} needs a fraction from 0 to 1, like gbvs:0.9") from None
 
     @property
     def identity(self) -> str:
@@ -56,45 +56,44 @@ class GbvsModel:
         return [self._decide(view, targets) for view in views]
 
     def score(self, view: View, boxes: Floats) -> Floats:
-        """A box's share of the saliency less its share of the photo, from -1 to 1."""
+        """A box's fraction of the saliency less its fraction of the photo, from -1 to 1."""
         return _excess_saliency(saliency_map(view.pixels, self.settings), view.size, boxes)
 
     def _decide(self, view: View, targets: Sequence[Target]) -> Decision:
         saliency = saliency_map(view.pixels, self.settings)
-        subjects = find_subjects(saliency, view.size, self.settings)
-        ranked = [self._crops(saliency, subjects, view.size, target) for target in targets]
+        photo = Detections(view.size, subjects=find_subjects(saliency, view.size, self.settings))
+        ranked = [self._crops(saliency, photo, target) for target in targets]
         return Decision(
             crops=tuple(crops[0] for crops in ranked),
             people=(),
-            subjects=subjects,
+            subjects=tuple(photo.subjects),
             saliency=saliency,
             heatmap=None,
             runners_up=tuple(crops[1:] for crops in ranked),
         )
 
-    def _crops(
-        self, saliency: Floats, subjects: Sequence[Subject], size: Size, target: Target
-    ) -> tuple[Crop, ...]:
-        """The paper's search knows no framing, region or second best: those are shortlisted."""
-        plain = target.framing == Framing.AUTO and target.keep is None
-        if plain and target.count == 1:
-            return (self._searched(saliency, size, target),)
-        offered = shortlist(Detections.of((), size), np.zeros((1, 1)), size, target, subjects)
-        score = partial(_excess_saliency, saliency, size)
-        best = (
-            self._searched(saliency, size, target)
-            if plain
-            else offered.best(score(offered.windows))
-        )
-        return best, *offered.runners_up(best, score)
+    def _crops(self, saliency: Floats, photo: Detections, target: Target) -> tuple[Crop, ...]:
+        """The paper's search has no framing, box to keep or second best, so `choose` does it."""
+
+        def scorer(_: Indices, windows: Floats) -> Floats:
+            return _excess_saliency(saliency, photo.size, windows)[:, None].repeat(2, axis=1)
+
+        if target.framing != Framing.AUTO or target.keep is not None:
+            return choose([photo], [target], scorer)[0][0]
+        best = self._searched(saliency, photo.size, target)
+        if target.count == 1:
+            return (best,)
+        # Twice as many are asked for, since some may be like the search's own.
+        others = choose([photo], [replace(target, count=2 * target.count)], scorer)[0][0]
+        return (best, *(one for one in others if is_distinct(one.box, [best])))[: target.count]
 
     def _searched(self, saliency: Floats, size: Size, target: Target) -> Crop:
-        share = self.settings.thumbnail_share
+        fraction = self.settings.thumbnail_share
         if target.aspect is None:
-            window = free_window(saliency, size, share, target.size or (1, 1))
+            window = free_window(saliency, size, fraction, target.size or (1, 1))
         else:
-            least = min(smallest_zoom(size, target.aspect, target.size), 1)
-            window = fixed_window(saliency, size, share, target.aspect, least)
+            min_zoom = min(smallest_zoom(size, target.aspect, target.size), 1)
+            window = fixed_window(saliency, size, fraction, target.aspect, min_zoom)
         box = snap(window, size, target)
         score = _excess_saliency(saliency, size, np.array([box], dtype=np.float64))[0]
         return Crop(box, float(score), resolution_flags(box, target))
@@ -102,5 +101,5 @@ class GbvsModel:
 
 def _excess_saliency(saliency: Floats, size: Size, boxes: Floats) -> Floats:
     windows = clip(boxes, size) / frame(size)
-    # The trace of even saliency makes a flat photo score 0 everywhere.
+    # The tiny constant makes a flat photo score 0 everywhere.
     return mass_fraction(saliency + 1e-9, windows) - area(windows)

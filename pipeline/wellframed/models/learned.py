@@ -1,31 +1,35 @@
-"""A trained network as a model: look once, shortlist by the rules, score, choose."""
+"""A trained network as a model: run it once a photo, decode its maps, then choose the crops."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 from typing import Protocol
 
 import numpy as np
 
-from wellframed.boxes import Floats, Pixels, frame
-from wellframed.framing.heads import NO_BOXES, Detections
-from wellframed.framing.shortlist import Shortlist, shortlist
-from wellframed.models.people import Body, BodyFinder, find_people, partition_box, with_heads
+from wellframed.boxes import Floats, Indices, Pixels, Size
+from wellframed.framing.choice import choose
+from wellframed.framing.regions import DetectedBox, Detections, weigh_regions, with_main_object
+from wellframed.models.decoding import find_regions
+from wellframed.models.people import (
+    Body,
+    BodyFinder,
+    find_people_in_batch,
+    partition_box,
+    with_heads,
+)
 from wellframed.network.architecture import Architecture
-from wellframed.records import MIN_CONFIDENCE, Crop, Decision, Person, Target, View
-from wellframed.saliency.regions import subjects_in_mask
+from wellframed.records import MIN_CONFIDENCE, Decision, Person, Target, View
+from wellframed.saliency.subjects import subjects_in_mask
 
 BOXES_AT_ONCE = 1024  # for each photo; bounds the scorer's memory
-RATING, OVERLAP = 0, 1  # the two parts of the scorer's verdict on a crop
-
-Case = tuple[int, Target]  # a photo of a batch, and a crop wanted of it
+RATING, OVERLAP = 0, 1  # the scorer's two outputs for a crop
 
 
 class Runner(Protocol):
     """The network's two halves on a batch of one shape; see `Network` and `Scorer`."""
 
     def infer(self, pixels: Pixels) -> Sequence[Floats]:
-        """The basic map and then, if the network has those heads, the people and subject maps."""
+        """The basic map, then those that the network has of the people, subject and region maps."""
 
     def score(
         self, basic: Floats, person: Floats, aspect: Floats, boxes: Floats
@@ -33,150 +37,142 @@ class Runner(Protocol):
 
 
 class LearnedModel:
-    """`fallback_detector` gives the people and subject maps where the network has no such heads."""
+    """`fallback_detector` finds people, subjects and regions for a network that cannot."""
 
     def __init__(
         self,
         runner: Runner,
         architecture: Architecture,
-        fallback_detector: Runner | None = None,
+        fallback_detector: "LearnedModel | None" = None,
         find_bodies: BodyFinder | None = None,
     ) -> None:
-        self.runner, self.fallback_detector, self.find_bodies = (
-            runner,
-            fallback_detector,
-            find_bodies,
-        )
-        self.has_heatmap = architecture.scorer.predicts_heatmap
+        self.runner, self.architecture = runner, architecture
+        self.fallback_detector, self.find_bodies = fallback_detector, find_bodies
         self.keeps_subjects = architecture.keeps_subjects
-        self._mix = 1 - architecture.overlap_share, architecture.overlap_share
 
     def decide(self, views: Sequence[View], targets: Sequence[Target]) -> list[Decision]:
         by_shape = defaultdict(list)
         for index, view in enumerate(views):
             by_shape[view.pixels.shape].append(index)
-        decisions: dict[int, Decision] = {}
+        # From here on, photos of one shape lie together.
+        order = [index for indices in by_shape.values() for index in indices]
+        batches: list[_Batch] = []
+        photos: list[Detections] = []
+        subject_maps: list[Floats] = []
         for indices in by_shape.values():
-            batch = self._decide_batch([views[index] for index in indices], targets)
-            decisions.update(zip(indices, batch, strict=True))
+            batch, found, maps = self._detect([views[index] for index in indices])
+            batches.append(batch)
+            photos += found
+            subject_maps += list(maps)
+
+        ranked = choose(photos, targets, lambda *windows: self._rank(batches, *windows))
+        predicts = self.architecture.scorer.predicts_heatmap
+        heatmaps = [one for batch in batches for one in batch.heatmaps()] if predicts else None
+        decisions = {}
+        for place, (photo, crops) in enumerate(zip(photos, ranked, strict=True)):
+            decisions[order[place]] = Decision(
+                crops=tuple(own[0] for own in crops),
+                people=tuple(one for one in photo.people if one.confidence >= MIN_CONFIDENCE),
+                subjects=tuple(photo.subjects),
+                saliency=subject_maps[place],
+                heatmap=heatmaps[place] if heatmaps else None,
+                runners_up=tuple(own[1:] for own in crops),
+                regions=tuple(one for one in photo.regions if one.confidence >= MIN_CONFIDENCE),
+            )
         return [decisions[index] for index in range(len(views))]
 
     def score(self, view: View, boxes: Floats) -> Floats:
-        return self.judge(view, boxes)[:, RATING]
+        return self.scorer_outputs(view, boxes)[:, RATING]
 
-    def judge(self, view: View, boxes: Floats) -> Floats:
-        """The scorer's verdicts, [N, 2]."""
+    def scorer_outputs(self, view: View, boxes: Floats) -> Floats:
+        """[N, 4] -> [N, 2]: each box's rating, and its expected overlap with a best crop."""
         bodies = self._bodies(view)
         if bodies is None:
-            basic, people, _ = self._look([view], [bodies])
-            return self._score_one(view, basic, people[0], boxes)
-        basic = self.runner.infer(view.pixels[None])[0]  # scoring needs no heads, so no fallback
-        return self._score_one(view, basic, bodies, boxes)
-
-    def _decide_batch(self, views: list[View], targets: Sequence[Target]) -> list[Decision]:
-        basic, people, subject_maps = self._look(views, [self._bodies(v) for v in views])
-        offered: dict[Case, Shortlist] = {}
-        subjects = []
-        for index, view in enumerate(views):
-            cast = Detections.of(people[index], view.size)
-            to_keep = subject_maps[index] * self.keeps_subjects
-            subjects.append(subjects_in_mask(subject_maps[index], view.size))
-            for target in targets:
-                offered[index, target] = shortlist(cast, to_keep, view.size, target, subjects[-1])
-
-        # Most windows are close ones, which seldom win, so the wide ones are scored first.
-        choose = partial(self._choose, views, basic, people)
-        crops, heatmaps = choose({case: one.wide() for case, one in offered.items()})
-        if closer := {case: one for case, one in offered.items() if one.goes_closer(crops[case])}:
-            crops |= choose(closer)[0]
-
-        decisions = []
-        for index, view in enumerate(views):
-            photo = view, basic[index : index + 1], people[index]
-            score, merit = (partial(self._mixed, mix, *photo) for mix in ((1, 0), self._mix))
-            decisions.append(
-                Decision(
-                    crops=tuple(crops[index, target] for target in targets),
-                    people=tuple(one for one in people[index] if one.confidence >= MIN_CONFIDENCE),
-                    subjects=subjects[index],
-                    saliency=subject_maps[index],
-                    heatmap=heatmaps[index] if self.has_heatmap else None,
-                    runners_up=tuple(
-                        offered[index, target].runners_up(crops[index, target], score, merit)
-                        for target in targets
-                    ),
-                )
-            )
-        return decisions
-
-    def _choose(
-        self,
-        views: list[View],
-        basic: Floats,
-        people: Sequence[Sequence[Person]],
-        offered: dict[Case, Shortlist],
-    ) -> tuple[dict[Case, Crop], Floats]:
-        """The best of each shortlist, and the heatmaps, from one run of the scorer."""
-        boxes: list[Floats] = [NO_BOXES] * len(views)
-        places = {}
-        for (index, target), one in offered.items():
-            start = len(boxes[index])
-            boxes[index] = np.vstack([boxes[index], one.windows])
-            places[index, target] = index, slice(start, len(boxes[index]))
-        verdicts, heatmaps = self._score(views, basic, people, boxes)
-        scores, merits = verdicts[..., RATING], verdicts @ self._mix
-        crops = {case: offered[case].best(scores[at], merits[at]) for case, at in places.items()}
-        return crops, heatmaps
-
-    def _mixed(
-        self,
-        mix: tuple[float, float],
-        view: View,
-        basic: Floats,
-        people: Sequence[Person],
-        boxes: Floats,
-    ) -> Floats:
-        mixed: Floats = self._score_one(view, basic, people, boxes) @ mix
-        return mixed
+            batch = self._detect([view])[0]
+        else:  # the given person is all that scoring needs, so no detector runs
+            basic = self.runner.infer(view.pixels[None])[0]
+            batch = _Batch(self.runner, basic, [view.size], [bodies])
+        return batch.score(np.zeros(len(boxes), np.intp), boxes)
 
     def _bodies(self, view: View) -> list[Body] | None:
         return None if self.find_bodies is None else self.find_bodies(view)
 
-    def _look(
-        self, views: list[View], bodies: list[list[Body] | None]
-    ) -> tuple[Floats, list[list[Person]], Floats]:
-        pixels = np.stack([view.pixels for view in views])
+    def _detect(self, views: list[View]) -> tuple["_Batch", list[Detections], Floats]:
+        """For views of one shape: what the scorer needs, the detections and the subject maps."""
+        pixels, sizes = np.stack([view.pixels for view in views]), [view.size for view in views]
         basic, *maps = self.runner.infer(pixels)
-        people_maps, subject_maps = (
-            maps if self.fallback_detector is None else self.fallback_detector.infer(pixels)[1:]
+        detector = self.fallback_detector or self
+        if detector is not self:
+            maps = list(detector.runner.infer(pixels)[1:])
+        people_maps, subject_maps, *region_maps = maps
+        everyone = find_people_in_batch(people_maps, sizes)
+        detected: list[list[DetectedBox]] = [[] for _ in views]
+        if region_maps:
+            detected = find_regions(region_maps[0], detector.architecture.region_kinds, sizes)
+
+        photos = []
+        for view, own, boxes, mask in zip(views, everyone, detected, subject_maps, strict=True):
+            given = self._bodies(view)
+            people = own if given is None else with_heads(given, own)
+            subjects = subjects_in_mask(mask, view.size)
+            regions = weigh_regions(view.size, people, boxes)
+            if self.keeps_subjects:
+                regions = with_main_object(regions, subjects, mask)
+            kept_map = mask if self.keeps_subjects else None
+            photos.append(Detections(view.size, people, regions, subjects, kept_map))
+        batch = _Batch(self.runner, basic, sizes, [photo.people for photo in photos])
+        return batch, photos, subject_maps
+
+    def _rank(self, batches: Sequence["_Batch"], photo_of: Indices, boxes: Floats) -> Floats:
+        """The `ScoreWindows` that `choose` calls. Photos are counted through all the batches."""
+        firsts = np.cumsum([0, *(len(batch.frames) for batch in batches)])
+        bounds = np.searchsorted(photo_of, firsts)
+        outputs = np.concatenate(
+            [
+                batch.score(photo_of[start:end] - first, boxes[start:end])
+                for batch, first, start, end in zip(
+                    batches, firsts, bounds, bounds[1:], strict=False
+                )
+                if start < end
+            ]
         )
-        people = []
-        for view, people_map, given in zip(views, people_maps, bodies, strict=True):
-            own = find_people(people_map, view.size)
-            people.append(own if given is None else with_heads(given, own))
-        return basic, people, subject_maps
+        mix = self.architecture.overlap_share
+        outputs[:, 1] = (1 - mix) * outputs[:, RATING] + mix * outputs[:, OVERLAP]
+        return outputs
 
-    def _score_one(
-        self, view: View, basic: Floats, people: Sequence[Person | Body], boxes: Floats
-    ) -> Floats:
-        return self._score([view], basic, [people], [boxes])[0][0, : len(boxes)]
 
-    def _score(
+class _Batch:
+    """Photos of one shape after the trunk has run, ready for the scorer."""
+
+    def __init__(
         self,
-        views: list[View],
+        runner: Runner,
         basic: Floats,
+        sizes: Sequence[Size],
         people: Sequence[Sequence[Person | Body]],
-        boxes: list[Floats],
-    ) -> tuple[Floats, Floats]:
-        """Verdicts [B, the most boxes that any photo has, 2], and the heatmaps."""
-        padded = np.zeros((len(views), max(1, *map(len, boxes)), 4), np.float32)
-        person = np.zeros((len(views), 4), np.float32)
-        for index, view in enumerate(views):
-            padded[index, : len(boxes[index])] = boxes[index] / frame(view.size)
-            person[index] = partition_box(people[index], view.size)
-        aspect = np.array([view.size[0] / view.size[1] for view in views], np.float32)
-        chunks = [
-            self.runner.score(basic, person, aspect, padded[:, start : start + BOXES_AT_ONCE])
-            for start in range(0, padded.shape[1], BOXES_AT_ONCE)
-        ]
-        return np.concatenate([scores for scores, _ in chunks], axis=1), chunks[0][1]
+    ) -> None:
+        self.frames = np.array([(*size, *size) for size in sizes], float)
+        person = np.array(list(map(partition_box, people, sizes)), np.float32)
+        aspect = (self.frames[:, 0] / self.frames[:, 1]).astype(np.float32)
+        self._runner, self._inputs = runner, (basic, person, aspect)
+        self._heatmaps: Floats | None = None
+
+    def score(self, photo_of: Indices, boxes: Floats) -> Floats:
+        """Each box's photo [M], in rising order, and the boxes [M, 4] in pixels -> [M, 2]."""
+        slots = np.arange(len(boxes)) - np.searchsorted(photo_of, photo_of)
+        padded = np.zeros((len(self.frames), slots.max(initial=0) + 1, 4), np.float32)
+        padded[photo_of, slots] = boxes / self.frames[photo_of]
+        chunks = []
+        for start in range(0, padded.shape[1], BOXES_AT_ONCE):
+            chunk = padded[:, start : start + BOXES_AT_ONCE]
+            outputs, self._heatmaps = self._runner.score(*self._inputs, chunk)
+            chunks.append(outputs)
+        scores: Floats = np.concatenate(chunks, axis=1)[photo_of, slots]
+        return scores
+
+    def heatmaps(self) -> Floats:
+        """They are a by-product of scoring, so the scorer runs for them only if it has not yet."""
+        if self._heatmaps is None:
+            self.score(np.zeros(0, np.intp), np.zeros((0, 4)))
+        assert self._heatmaps is not None
+        return self._heatmaps

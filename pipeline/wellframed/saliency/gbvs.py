@@ -11,7 +11,7 @@ from wellframed.saliency.channels import feature_maps
 from wellframed.saliency.maps import blurred, border_fade, map_size, size_of, unit_range
 from wellframed.settings import Settings
 
-# The GBVS toolbox's values, as shares of the map's mean side.
+# The GBVS toolbox's values, as fractions of the map's mean side.
 ACTIVATION_SIGMA = 0.15
 NORMALISATION_SIGMA = 0.06
 BLUR_SIGMA = 0.02  # of the long side

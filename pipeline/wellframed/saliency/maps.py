@@ -6,12 +6,12 @@ from numpy.typing import NDArray
 
 from wellframed.boxes import Floats, Size
 
-MOST_OBLONG = 4  # thinner photos are stretched, so that every map keeps some cells across
+MAX_ASPECT = 4  # thinner photos are stretched, so that every map keeps some cells across
 
 
 def map_size(size: Size, long_side: int) -> Size:
     """The photo's shape at this long side."""
-    width, height = (max(side / max(size), 1 / MOST_OBLONG) * long_side for side in size)
+    width, height = (max(side / max(size), 1 / MAX_ASPECT) * long_side for side in size)
     return max(round(width), 1), max(round(height), 1)
 
 

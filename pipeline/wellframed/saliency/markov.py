@@ -12,7 +12,7 @@ from wellframed.boxes import Floats
 def activation(features: Floats, sigma: float) -> Floats:
     """The chain with edges G_ij |M_i - M_j|, for each of [N, h, w].
 
-    Its edges are symmetric, so a cell's share is its summed edge weight. A flat map has no
+    Its edges are symmetric, so a cell's mass is its summed edge weight. A flat map has no
     edges and gives zeros.
     """
     count, height, width = features.shape
@@ -30,17 +30,17 @@ def activation(features: Floats, sigma: float) -> Floats:
         degrees[:, :span] += (weights @ differences)[:, 0]
         if shift:
             degrees[:, -span:] += (weights @ differences.swapaxes(0, 1))[:, 0]
-    return _as_shares(degrees.reshape(height, width, count).transpose(2, 0, 1))
+    return _normalised(degrees.reshape(height, width, count).transpose(2, 0, 1))
 
 
 def normalisation(activations: Floats, sigma: float) -> Floats:
     """The chain with edges G_ij A_j, for each of [N, h, w]. It gathers mass at the peaks.
 
-    A cell's share is A_i times the sum of G_ij A_j, a zero-padded blur.
+    A cell's mass is A_i times the sum of G_ij A_j, a zero-padded blur.
     """
     _, height, width = activations.shape
     nearby = _closeness(height, sigma) @ activations @ _closeness(width, sigma)
-    return _as_shares(activations * nearby)
+    return _normalised(activations * nearby)
 
 
 def _closeness(cells: int, sigma: float) -> Floats:
@@ -49,6 +49,6 @@ def _closeness(cells: int, sigma: float) -> Floats:
     return np.exp(-((positions[:, None] - positions) ** 2) / (2 * sigma**2))
 
 
-def _as_shares(maps: Floats) -> Floats:
-    shares: Floats = maps / np.maximum(maps.sum(axis=(1, 2), keepdims=True), 1e-12)
-    return shares
+def _normalised(maps: Floats) -> Floats:
+    masses: Floats = maps / np.maximum(maps.sum(axis=(1, 2), keepdims=True), 1e-12)
+    return masses

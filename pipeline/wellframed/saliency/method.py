@@ -22,7 +22,7 @@ class SaliencySettings(Settings):
     search: SearchSettings = SearchSettings()
     """Subject extraction."""
     thumbnail_share: float = Field(default=0.5, gt=0, le=1)
-    """A crop grows until it holds this share of the saliency."""
+    """A crop grows until it holds this fraction of the saliency."""
 
 
 def saliency_map(pixels: Pixels, settings: SaliencySettings) -> Floats:
@@ -36,6 +36,8 @@ def find_subjects(saliency: Floats, size: Size, settings: SaliencySettings) -> t
     """The map's subjects in pixels of a photo of this size, most salient first."""
     scale = frame(size) / frame(size_of(saliency))
     return tuple(
-        Subject(to_box(np.array(box) * scale, size), share)
-        for box, share in extract(saliency, settings.search, filtered=settings.refine is not None)
+        Subject(to_box(np.array(box) * scale, size), fraction)
+        for box, fraction in extract(
+            saliency, settings.search, filtered=settings.refine is not None
+        )
     )

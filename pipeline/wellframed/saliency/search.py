@@ -15,27 +15,27 @@ from wellframed.boxes import Box, Floats
 from wellframed.settings import Settings
 
 SEED_SIDE = 5
-_SEAM = 0.2  # saliency this strong where two boxes meet makes them one subject
+_CONTINUOUS = 0.2  # saliency this strong where two boxes meet makes them one subject
 
 
 class SearchSettings(Settings):
     least_gain: float = Field(default=0.18, gt=0, lt=1)
-    """A subject's box stops when the best step's mean is under this share of the box's mean."""
+    """A subject's box stops when the best step's mean is under this fraction of the box's mean."""
     least_gain_unfiltered: float = Field(default=0.48, gt=0, lt=1)
     """The same without the three filters, when the background is far from zero."""
     remainder: float = Field(default=0.05, gt=0, lt=1)
-    """Extraction ends when less than this share of the saliency is left."""
+    """Extraction ends when less than this fraction of the saliency is left."""
     tries: int = Field(default=8, ge=1)
     """Extraction ends after this many boxes at the latest."""
     speck: float = Field(default=0.02, ge=0, lt=1)
-    """A later box with less than this share of the saliency is no subject."""
+    """A later box with less than this fraction of the saliency is no subject."""
     fringe: float = Field(default=0.1, ge=0, lt=1)
-    """A box that continues a subject joins it if it has this share, and is dropped otherwise."""
+    """A box that continues a subject joins it if it has this fraction, and is dropped otherwise."""
 
 
-class Spot(NamedTuple):
+class SalientBox(NamedTuple):
     box: Box
-    share: float  # of the map's saliency; what an earlier box took is not counted again
+    fraction: float  # of the map's saliency; what an earlier box took is not counted again
 
 
 class SummedArea:
@@ -62,10 +62,10 @@ class SummedArea:
 
     def seed(self) -> Box:
         """The 5x5 box at the peak; of equal peaks, the one with most saliency around it."""
-        reach = max(self.width, self.height) // 4 | 1
+        wide_side = max(self.width, self.height) // 4 | 1
         around = sum(
             np.asarray(cv2.blur(self.saliency, (side, side), borderType=cv2.BORDER_CONSTANT))
-            for side in (SEED_SIDE, reach)
+            for side in (SEED_SIDE, wide_side)
         )
         peaks = self.saliency >= 0.999 * self.saliency.max()
         y, x = divmod(int(np.where(peaks, around, -1).argmax()), self.width)
@@ -106,37 +106,42 @@ def until_gain_fades(table: SummedArea, least_gain: float) -> Box:
     return box
 
 
-def until_share(table: SummedArea, share: float) -> Box:
-    """The second stopping rule, for a thumbnail: the box holds this share of all saliency."""
+def until_fraction(table: SummedArea, fraction: float) -> Box:
+    """The second stopping rule, for a thumbnail: the box holds this fraction of all saliency."""
     box = table.seed()
     for larger, _ in grow(table, box):
-        if table.inside(box) >= share * table.total:
+        if table.inside(box) >= fraction * table.total:
             break
         box = larger
     return box
 
 
-def extract(saliency: Floats, settings: SearchSettings, filtered: bool = True) -> list[Spot]:
-    """The map's subjects, largest share first. `filtered` says whether the map was refined."""
+def extract(saliency: Floats, settings: SearchSettings, filtered: bool = True) -> list[SalientBox]:
+    """The map's subjects, largest fraction first. `filtered` says whether the map was refined."""
     least_gain = settings.least_gain if filtered else settings.least_gain_unfiltered
-    spots: list[Spot] = []
-    for spot in islice(_search_and_erase(saliency, least_gain, settings.remainder), settings.tries):
-        pieces = [old for old in spots if filtered and _continues(saliency, old.box, spot.box)]
+    boxes: list[SalientBox] = []
+    for found in islice(
+        _search_and_erase(saliency, least_gain, settings.remainder), settings.tries
+    ):
+        pieces = [old for old in boxes if filtered and _continues(saliency, old.box, found.box)]
         least = settings.fringe if pieces else settings.speck
-        if spots and spot.share < least and len(pieces) < 2:  # a bridge joins however slight it is
+        # A box that joins two earlier ones is kept, however little saliency it has.
+        if boxes and found.fraction < least and len(pieces) < 2:
             continue
-        spots = [old for old in spots if old not in pieces] + [_union([*pieces, spot])]
-    return sorted(spots, key=lambda spot: -spot.share)
+        boxes = [old for old in boxes if old not in pieces] + [_union([*pieces, found])]
+    return sorted(boxes, key=lambda found: -found.fraction)
 
 
-def _search_and_erase(saliency: Floats, least_gain: float, remainder: float) -> Iterator[Spot]:
+def _search_and_erase(
+    saliency: Floats, least_gain: float, remainder: float
+) -> Iterator[SalientBox]:
     """The paper's repeated extraction."""
     rest = saliency.copy()
     table = SummedArea(rest)
     total = table.total
     while table.total > remainder * total:
         box = until_gain_fades(table, least_gain)
-        yield Spot(box, min(table.inside(box) / total, 1))
+        yield SalientBox(box, min(table.inside(box) / total, 1))
         rest[box.y1 : box.y2, box.x1 : box.x2] = 0
         table = SummedArea(rest)
 
@@ -148,9 +153,10 @@ def _continues(saliency: Floats, old: Box, new: Box) -> bool:
     """
     rows = slice(max(old.y1, new.y1 - 1), min(old.y2, new.y2 + 1))
     columns = slice(max(old.x1, new.x1 - 1), min(old.x2, new.x2 + 1))
-    return bool(saliency[rows, columns].max(initial=0) >= _SEAM)
+    return bool(saliency[rows, columns].max(initial=0) >= _CONTINUOUS)
 
 
-def _union(spots: list[Spot]) -> Spot:
-    x1, y1, x2, y2 = zip(*(spot.box for spot in spots), strict=True)
-    return Spot(Box(min(x1), min(y1), max(x2), max(y2)), min(sum(spot.share for spot in spots), 1))
+def _union(boxes: list[SalientBox]) -> SalientBox:
+    x1, y1, x2, y2 = zip(*(found.box for found in boxes), strict=True)
+    fraction = min(sum(found.fraction for found in boxes), 1)
+    return SalientBox(Box(min(x1), min(y1), max(x2), max(y2)), fraction)

@@ -1,28 +1,28 @@
-"""The window that holds a share of the saliency: the paper's section 5."""
+"""The window that holds a fraction of the saliency: the paper's section 5."""
 
 import math
 
 import numpy as np
 
 from wellframed.boxes import Box, Floats, Size, frame, widest_window
-from wellframed.saliency.search import SEED_SIDE, SummedArea, until_share
+from wellframed.saliency.search import SEED_SIDE, SummedArea, until_fraction
 
-_TIE = 1e-4  # boxes whose shares of the saliency differ by less are equally good
+_TIE = 1e-4  # boxes whose fractions of the saliency differ by less are equally good
 
 
-def free_window(saliency: Floats, size: Size, share: float, least: Size = (1, 1)) -> Floats:
+def free_window(saliency: Floats, size: Size, fraction: float, least: Size = (1, 1)) -> Floats:
     """Corners in the photo's pixels, of any shape but no smaller than `least` if that fits."""
     table = SummedArea(saliency)
     if table.total <= 0:
         return _whole(size)
-    corners = _in_pixels(until_share(table, share), table, size)
+    corners = _in_pixels(until_fraction(table, fraction), table, size)
     return _around(corners, np.maximum(corners[2:] - corners[:2], least), size)
 
 
 def fixed_window(
-    saliency: Floats, size: Size, share: float, aspect: float, least_zoom: float = 0
+    saliency: Floats, size: Size, fraction: float, aspect: float, min_zoom: float = 0
 ) -> Floats:
-    """Corners in the photo's pixels at this ratio; the widest window if none holds the share.
+    """Corners in the photo's pixels at this ratio; the widest window if none holds the fraction.
 
     A zoom is a side over the widest window's. The box grows from the seed with both sides in
     step, and after each step shifts by a cell if that gains saliency.
@@ -37,7 +37,7 @@ def fixed_window(
     while True:
         zoom = min(zoom + 2 * cell, 1)
         box = _best_nearby(table, box, max(round(zoom * columns), 1), max(round(zoom * rows), 1))
-        if zoom == 1 or (zoom >= least_zoom and table.inside(box) >= share * table.total):
+        if zoom == 1 or (zoom >= min_zoom and table.inside(box) >= fraction * table.total):
             break
     for _ in range(max(table.width, table.height)):  # at its last size, it slides while that gains
         box, before = _best_nearby(table, box, box.width, box.height), box

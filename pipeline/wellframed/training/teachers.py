@@ -24,7 +24,10 @@ class Teachers:
         """Crops [N, 4], and the teachers' mean scores [N, 2]; NaN where none has any."""
         crops = crops_to_score(example.size, np.random.default_rng(list(example.fingerprint())))
         scores = np.array(
-            [model.judge(example.view(folder.view_size), crops) for folder, model in self._models]
+            [
+                model.scorer_outputs(example.view(folder.view_size), crops)
+                for folder, model in self._models
+            ]
         )
         mean = np.full((len(crops), 2), np.nan)
         mean[:, RATING] = scores[..., RATING].mean(0)

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from wellframed.saliency.regions import subjects_in_mask
+from wellframed.saliency.subjects import subjects_in_mask
 
 
 def mask_of(*boxes):

@@ -1,0 +1,179 @@
+"""How much each detected thing matters in its photo.
+
+A weight is the product of three numbers from 0 to 1: how likely the detection is real, how
+prominent it is among its own kind, and the priority of that kind in this photo.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from wellframed.boxes import Box, Floats, Size
+from wellframed.records import MIN_CONFIDENCE, Person, Region, RegionKind, Subject
+
+PROMINENT = 0.5  # a crop that loses a region of this weight is flagged
+MAX_REGIONS = 32
+
+# Each pair is a ramp: where a measure starts to count, and where it counts in full.
+CONFIDENCE = 0.15, 0.5
+BODY_OF_PHOTO = 0.015, 0.05  # by area
+BODY_OF_LARGEST = 0.2, 0.55  # by area
+HEAD_OF_PHOTO = 0.04, 0.085  # a head's size over the photo's short side
+HEAD_OF_LARGEST = 0.35, 0.65
+LETTERS_OF_PHOTO = 0.025, 0.06  # the letters' height over the photo's short side
+LETTERS_OF_LARGEST = 0.25, 0.6
+LETTERING_OF_HEAD = 0.5, 3.0  # by area: from lettering beside a head to a title above it
+LETTERING_LEADS = 4.0, 12.0  # the same, on to a sign with a passer-by
+FROM_EDGE = 0.06, 0.16  # a line's centre from the photo's top or bottom; credits lie closer
+CREDIT_OF_PHOTO = 0.01, 0.04  # by area: a line at the edge that is larger is a title or a caption
+OBJECT_CONFIDENCE = 0.88, 0.97
+OBJECT_OF_SALIENCY = 0.5, 0.8
+
+# The priority of a kind that has another before it.
+ANIMAL_BESIDE_PERSON = 0.65
+PASSER_BY = 0.6
+LETTERING_BESIDE_HEAD = 0.15, 0.7  # at the two ends of LETTERING_OF_HEAD
+CREDIT = 0.05
+OTHER_HEADS = 0.95  # so that the main person's head always comes first
+
+
+class DetectedBox(NamedTuple):
+    """A region before it is weighed."""
+
+    kind: RegionKind
+    box: Box
+    confidence: float
+    letter_height: float = 0.0
+
+
+@dataclass(frozen=True)
+class Detections:
+    """All that the crop rules know of one photo. Low-confidence detections are included."""
+
+    size: Size
+    people: Sequence[Person] = ()  # main person first
+    regions: Sequence[Region] = ()  # highest weight first
+    subjects: Sequence[Subject] = ()  # most salient first
+    subject_map: Floats | None = None  # [h, w]; None if leaving out a subject costs nothing
+
+
+def ramp(value: float, ends: tuple[float, float]) -> float:
+    """0 up to the first end, 1 from the second on, and linear between."""
+    start, end = ends
+    return 0.0 if value <= start else 1.0 if value >= end else (value - start) / (end - start)
+
+
+def weigh_regions(
+    size: Size, people: Sequence[Person], detected: Sequence[DetectedBox]
+) -> list[Region]:
+    """People go before animals and both before lettering, unless the lettering dwarfs them."""
+    animals = [one for one in detected if one.kind is RegionKind.ANIMAL_HEAD]
+    lines = [one for one in detected if one.kind is RegionKind.TEXT]
+    head_weights = _head_weights(people, size)
+    animal_weights = _animal_weights(animals, people, size)
+    line_weights = _line_weights(lines, size)
+
+    # Each kind's presence, as the area that its regions cover times their weights.
+    heads = _weighted_area([one.head for one in people], head_weights)
+    heads += _weighted_area([one.box for one in animals], animal_weights)
+    lettering = _weighted_area([one.box for one in lines], line_weights) / max(heads, 1e-9)
+    beside, title = LETTERING_BESIDE_HEAD
+    leads = ramp(lettering, LETTERING_LEADS)
+    any_head = max([*head_weights, *animal_weights], default=0)
+    line_priority = beside + (title - beside) * ramp(lettering, LETTERING_OF_HEAD)
+    line_priority += (1 - line_priority) * max(leads, 1 - any_head)
+    head_priority = 1 - (1 - PASSER_BY) * leads
+    animal_priority = head_priority * (
+        1 - (1 - ANIMAL_BESIDE_PERSON) * max(head_weights, default=0)
+    )
+
+    regions = [
+        Region(RegionKind.HEAD, person.head, person.confidence, head_priority * weight)
+        for person, weight in zip(people, head_weights, strict=True)
+    ]
+    for found, weights, priority in (
+        (animals, animal_weights, animal_priority),
+        (lines, line_weights, line_priority),
+    ):
+        regions += [
+            Region(one.kind, one.box, one.confidence, priority * weight)
+            for one, weight in zip(found, weights, strict=True)
+        ]
+    regions += [  # a user taught the model this kind, so it matters at any size
+        Region(one.kind, one.box, one.confidence, OTHER_HEADS * ramp(one.confidence, CONFIDENCE))
+        for one in detected
+        if one.kind is RegionKind.OBJECT
+    ]
+    return sorted(regions, key=lambda region: -region.weight)[:MAX_REGIONS]
+
+
+def with_main_object(
+    regions: list[Region], subjects: Sequence[Subject], subject_map: Floats
+) -> list[Region]:
+    """Add the first subject where nothing else is prominent.
+
+    Elsewhere the subject is mostly a body or a signboard, which a good crop may well cut.
+    """
+    if not subjects or (regions and is_prominent(regions[0])):
+        return regions
+    confidence = float(subject_map[subject_map > subject_map.max() / 2].mean())
+    weight = ramp(confidence, OBJECT_CONFIDENCE) * ramp(subjects[0].share, OBJECT_OF_SALIENCY)
+    main = Region(RegionKind.OBJECT, subjects[0].box, confidence, weight)
+    return sorted([*regions, main], key=lambda region: -region.weight)
+
+
+def is_prominent(region: Region) -> bool:
+    return region.weight >= PROMINENT and region.confidence >= MIN_CONFIDENCE
+
+
+def _head_weights(people: Sequence[Person], size: Size) -> list[float]:
+    """A person is prominent by their body or, as in the back row of a group, by their face."""
+    bodies = [one.box.area for one in people]
+    heads = [one.head.area**0.5 for one in people]
+    confident = sum(one.confidence >= MIN_CONFIDENCE for one in people) or len(people)
+    largest_body, largest_head = (max(one[:confident], default=1) for one in (bodies, heads))
+    photo, short_side = size[0] * size[1], min(size)
+    weights = []
+    for person, body, head in zip(people, bodies, heads, strict=True):
+        by_body = ramp(body / photo, BODY_OF_PHOTO) * ramp(body / largest_body, BODY_OF_LARGEST)
+        by_face = ramp(head / short_side, HEAD_OF_PHOTO) * ramp(
+            head / largest_head, HEAD_OF_LARGEST
+        )
+        prominence = max(by_body * person.face_weight, by_face * person.face)
+        weights.append(OTHER_HEADS * ramp(person.confidence, CONFIDENCE) * prominence)
+    if people and people[0].confidence >= MIN_CONFIDENCE:
+        weights[0] = max(weights) / OTHER_HEADS
+    return weights
+
+
+def _animal_weights(
+    animals: Sequence[DetectedBox], people: Sequence[Person], size: Size
+) -> list[float]:
+    largest = max((one.box.area for one in animals if one.confidence >= MIN_CONFIDENCE), default=1)
+    return [
+        ramp(one.confidence, CONFIDENCE)
+        * ramp(one.box.area**0.5 / min(size), HEAD_OF_PHOTO)
+        * ramp((one.box.area / largest) ** 0.5, HEAD_OF_LARGEST)
+        for one in animals
+    ]
+
+
+def _line_weights(lines: Sequence[DetectedBox], size: Size) -> list[float]:
+    """Small letters are a distant sign, and a short line at the edge is a credit or a watermark."""
+    largest = max((one.letter_height for one in lines), default=1)
+    weights = []
+    for _, box, confidence, letters in lines:
+        middle = (box.y1 + box.y2) / (2 * size[1])
+        no_credit = max(
+            CREDIT,
+            ramp(min(middle, 1 - middle), FROM_EDGE),
+            ramp(box.area / (size[0] * size[1]), CREDIT_OF_PHOTO),
+        )
+        prominence = ramp(letters / min(size), LETTERS_OF_PHOTO)
+        prominence *= ramp(letters / largest, LETTERS_OF_LARGEST)
+        weights.append(ramp(confidence, CONFIDENCE) * prominence * no_credit)
+    return weights
+
+
+def _weighted_area(boxes: Sequence[Box], weights: Sequence[float]) -> float:
+    return sum(box.area * weight for box, weight in zip(boxes, weights, strict=True))

@@ -1,0 +1,172 @@
+"""From the network's maps to boxes, for a batch of maps of one shape at once.
+
+In every map, channel 0 is a probability and the next four are LTRB offsets from the cell's centre
+to a box's edges, in cells.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from wellframed.boxes import Box, Floats, Indices, Size, area, intersection
+from wellframed.framing.regions import DetectedBox
+from wellframed.records import RegionKind
+
+MIN_PEAK = 0.2  # the crop rules still give a little care to a detection of this confidence
+MAX_PEAKS = 64  # of one kind in one photo
+DUPLICATE = 0.55  # two boxes show one thing if this fraction of either lies in the other
+MIN_TEXT = 0.4  # from this probability on, a cell lies on a line of lettering
+MAX_WORDS = 48  # in one photo
+WORD_GAP = 1.0  # in letter heights: words that are closer join into a line
+SAME_LINE = 0.6  # if they share this fraction of the taller one's height
+
+_OUTWARD = np.array([-1, -1, 1, 1], np.float32)
+_DOWN, _ACROSS = np.divmod(np.arange(9), 3) - np.array([[1], [1]])
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+
+class Peak(NamedTuple):
+    boxes: list[Box]
+    values: list[float]  # every channel at the peak's cell
+
+
+def find_peaks(maps: Floats, sizes: Sequence[Size], box_count: int = 1) -> list[list[Peak]]:
+    """[B, channels, h, w] -> each photo's peaks, the strongest first and without duplicates.
+
+    Each of a peak's boxes has four channels of offsets, and is the vote of its 3x3 cells.
+    """
+    peaks: list[list[Peak]] = [[] for _ in sizes]
+    height, width = maps.shape[2:]
+    stacked = _stacked(maps[:, 0])
+    is_peak = (stacked >= MIN_PEAK) & (stacked == cv2.dilate(stacked, _NEIGHBOURS))
+    photos, rows, columns = _cells(is_peak, height)
+    if not len(photos):
+        return peaks
+    order = np.lexsort([-maps[photos, 0, rows, columns], photos])
+    ranks = np.arange(len(photos)) - np.searchsorted(photos, photos)
+    order, ranks = order[ranks < MAX_PEAKS], ranks[ranks < MAX_PEAKS]
+    photos, rows, columns = photos[order], rows[order], columns[order]
+
+    ys = np.minimum(np.maximum(rows[:, None] + _DOWN, 0), height - 1)
+    xs = np.minimum(np.maximum(columns[:, None] + _ACROSS, 0), width - 1)
+    cells = maps[photos[:, None], :, ys, xs]  # [P, 9, channels]
+    offsets = cells[..., 1 : 1 + 4 * box_count].reshape(-1, 9, box_count, 4)
+    votes = _centres(xs, ys)[:, :, None] + _OUTWARD * offsets
+    weights = cells[..., 0, None, None] ** 4
+    boxes = _in_pixels((weights * votes).sum(1) / weights.sum(1), maps, sizes, photos)
+
+    dropped = _duplicates(boxes[:, 0].astype(float), ranks)
+    found = zip(photos.tolist(), boxes.tolist(), cells[:, 4].tolist(), strict=True)
+    for index, (photo, own, values) in enumerate(found):
+        if index not in dropped:
+            peaks[photo].append(Peak([Box(*box) for box in own], values))
+    return peaks
+
+
+def find_regions(
+    maps: Floats, kinds: Sequence[str], sizes: Sequence[Size]
+) -> list[list[DetectedBox]]:
+    """[B, kinds, 5, h, w] -> what each photo shows of those kinds. A user's own is an `object`."""
+    found: list[list[DetectedBox]] = [[] for _ in sizes]
+    for index, name in enumerate(kinds):
+        if name == RegionKind.TEXT:
+            for own, words in zip(found, _find_words(maps[:, index], sizes), strict=True):
+                own += join_words(words)
+            continue
+        kind = RegionKind.ANIMAL_HEAD if name == RegionKind.ANIMAL_HEAD else RegionKind.OBJECT
+        for own, peaks in zip(found, find_peaks(maps[:, index], sizes), strict=True):
+            own += [DetectedBox(kind, peak.boxes[0], peak.values[0]) for peak in peaks]
+    return found
+
+
+def join_words(words: Sequence[DetectedBox]) -> list[DetectedBox]:
+    """Words that stand side by side become one line."""
+    lines: list[DetectedBox] = []
+    for word in sorted(words, key=lambda one: one.box.x1):
+        x1, y1, x2, y2 = word.box
+        for index, (kind, line, confidence, letters) in enumerate(lines):
+            shared = min(y2, line.y2) - max(y1, line.y1)
+            is_near = x1 - line.x2 <= WORD_GAP * min(letters, word.letter_height)
+            if is_near and shared >= SAME_LINE * max(y2 - y1, line.height):
+                box = Box(line.x1, min(y1, line.y1), max(x2, line.x2), max(y2, line.y2))
+                confidence = max(confidence, word.confidence)
+                lines[index] = DetectedBox(kind, box, confidence, max(letters, word.letter_height))
+                break
+        else:
+            lines.append(word)
+    return lines
+
+
+def _find_words(maps: Floats, sizes: Sequence[Size]) -> list[list[DetectedBox]]:
+    """The text map marks the middle band of each word, and each cell gives a piece of its word."""
+    words: list[list[DetectedBox]] = [[] for _ in sizes]
+    on_text = _stacked(maps[:, 0]) >= MIN_TEXT
+    photos, rows, columns = _cells(on_text, maps.shape[2])
+    if not len(photos):
+        return words
+    labels = cv2.connectedComponents(on_text.view(np.uint8), connectivity=4)[1][on_text]
+    order = np.argsort(labels, kind="stable")
+    photos, rows, columns = photos[order], rows[order], columns[order]
+    counts = np.bincount(labels)[1:]
+    starts = np.cumsum(counts) - counts
+
+    cells = maps[photos, :, rows, columns]  # [cells, 5]
+    pieces = (
+        _OUTWARD * _centres(columns, rows) + cells[:, 1:]
+    )  # signed, so that a hull is a maximum
+    hulls = _OUTWARD * np.maximum.reduceat(pieces, starts)
+    boxes = _in_pixels(hulls[:, None], maps, sizes, photos[starts])[:, 0]
+    confidences = np.maximum.reduceat(cells[:, 0], starts)
+    heights = np.add.reduceat((cells[:, 1:3] + cells[:, 3:]).min(1), starts) / counts
+
+    found = zip(
+        *(one.tolist() for one in (photos[starts], boxes, confidences, heights)), strict=True
+    )
+    for photo, box, confidence, height in found:
+        letters = height * sizes[photo][1] / maps.shape[2]
+        words[photo].append(DetectedBox(RegionKind.TEXT, Box(*box), confidence, letters))
+    return [sorted(own, key=lambda word: -word.letter_height)[:MAX_WORDS] for own in words]
+
+
+def _stacked(maps: Floats) -> Floats:
+    """[B, h, w] as one image for OpenCV, with a blank row that keeps each map from the next."""
+    count, height, width = maps.shape
+    stacked = np.zeros((count, height + 1, width), np.float32)
+    stacked[:, :height] = maps
+    return stacked.reshape(-1, width)
+
+
+def _cells(marked: np.ndarray, height: int) -> tuple[Indices, Indices, Indices]:
+    """The photo, row and column of each marked cell of a stacked image."""
+    rows, columns = np.divmod(np.flatnonzero(marked), marked.shape[1])
+    photos, rows = np.divmod(rows, height + 1)
+    return photos, rows, columns
+
+
+def _centres(xs: Indices, ys: Indices) -> Floats:
+    return np.stack([xs, ys, xs, ys], -1) + 0.5
+
+
+def _in_pixels(boxes: Floats, maps: Floats, sizes: Sequence[Size], photos: Indices) -> Indices:
+    """[P, count, 4] in cells -> whole pixels, inside each one's photo and never empty."""
+    limits = np.array(sizes)[photos, None]
+    scale = limits / maps.shape[:1:-1]
+    near = np.minimum(np.maximum(np.rint(boxes[..., :2] * scale), 0), limits - 1)
+    far = np.minimum(np.maximum(np.rint(boxes[..., 2:] * scale), near + 1), limits)
+    return np.concatenate([near, far], -1).astype(np.intp)
+
+
+def _duplicates(boxes: Floats, ranks: Indices) -> set[int]:
+    """Greedy non-maximum suppression. A box's rank is how many of its photo's come before it."""
+    weaker = np.repeat(np.arange(len(ranks)), ranks)
+    stronger = weaker - np.repeat(np.cumsum(ranks), ranks) + np.arange(len(weaker))
+    areas = area(boxes)
+    shared = area(intersection(boxes[weaker], boxes[stronger]))
+    same = shared > DUPLICATE * np.minimum(areas[weaker], areas[stronger])
+    dropped: set[int] = set()
+    for index, other in zip(weaker[same].tolist(), stronger[same].tolist(), strict=True):
+        if other not in dropped:
+            dropped.add(index)
+    return dropped

@@ -18,7 +18,7 @@ from pathlib import Path
 import torch
 
 from wellframed.config import merge
-from wellframed.evaluation.heatmaps import HeatmapJudge
+from wellframed.evaluation.heatmaps import HeatmapEvaluator
 from wellframed.evaluation.measure import measure_photo
 from wellframed.evaluation.report import summarise
 from wellframed.labels import read_examples
@@ -73,7 +73,7 @@ def train_and_test(setup, examples, cached):
     people = people_source("labels", examples).load(None, None)
     runner, architecture = CachingRunner(network, "cpu", cached), setup.recipe.architecture
     model = LearnedModel(runner, architecture, epochs.model.lender, people)
-    judge = HeatmapJudge(examples if setup.recipe.heatmap_target == "ratings" else [])
+    judge = HeatmapEvaluator(examples if setup.recipe.heatmap_target == "ratings" else [])
     cases = []
     for example in (one for one in examples if one.split == "test"):
         view = example.view(architecture.view_size)

@@ -2,12 +2,13 @@
 
     python benchmarks/quality.py DATA [--split test] [--model M] [--only NAME ...] [--limit N]
 
-Needs the `peers` extra. The peers rate no boxes and find no people, so only their crops count.
+Needs the `peers` extra. The peers rate no boxes and raise no flags, so only their crops count.
 They choose no shape either: for a free one they are given the photo's own.
 """
 
 import argparse
 import random
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -16,17 +17,19 @@ from PIL import Image
 from smartcrop import SmartCrop
 from tqdm import tqdm
 
-from wellframed.boxes import Box, frame, to_box, widest_window
+from wellframed.boxes import Box, to_box, widest_window
 from wellframed.evaluation.measure import measure_photo
 from wellframed.evaluation.report import as_table, summarise
-from wellframed.framing.heads import NO_BOXES, Detections, heads_to_hold
-from wellframed.framing.windows import Focus, aspects_for, snap, windows_around
+from wellframed.framing.choice import choose
+from wellframed.framing.regions import Detections
 from wellframed.labels import read_examples
 from wellframed.models.lookup import find_model
-from wellframed.records import Crop, Decision, Target
+from wellframed.records import Crop, Decision, Framing
 
 CONTENDERS = ("model", "no-scorer", "gbvs", "libvips", "smartcrop", "centre")
 MEASURES = ("heads_cut", "subjects_cut", "iou_ratio_given", "iou_free", "median_kept_ratio_given")
+LOSSES = ("cut", "sliced", "silent", "false_alarms", "padded")
+CENTRAL = 0.5  # points of score for the middle of the photo over its edge
 SMARTCROP_SIDE = 320  # it analyses the photo at about the thumbnail's scale
 
 
@@ -38,33 +41,28 @@ class Peer:
 
     def decide(self, views, targets):
         [view] = views
-        aspects = [aspects_for(view.size, target.aspect)[0] for target in targets]
+        aspects = [target.aspect or view.size[0] / view.size[1] for target in targets]
         crops = tuple(Crop(self.place(view, aspect), 0.0) for aspect in aspects)
         return [Decision(crops, (), (), np.zeros((1, 1)), None)]
 
 
-class Remembering:
-    """A `Model` that keeps the last photo's people, to spare the network a second pass."""
+class NoScorer:
+    """The model's regions and the crop rules, with the most central widest window as the best."""
 
     def __init__(self, model):
-        self.model, self.key, self.people = model, None, ()
+        self.model = model
 
     def decide(self, views, targets):
-        [decision] = self.model.decide(views, targets)
-        self.key, self.people = views[0].key, decision.people
-        return [decision]
+        [view], [decision] = views, self.model.decide(views, [])
 
-    def people_in(self, view):
-        if view.key != self.key:
-            self.decide([view], [])
-        return self.people
+        def central(_, windows):
+            distance = np.abs((windows[:, :2] + windows[:, 2:]) / view.size - 1).sum(1)
+            return -CENTRAL * distance[:, None].repeat(2, axis=1)
 
-
-def widest_on_heads(model, view, aspect):
-    """The widest window that holds the model's heads with room, as central as that allows."""
-    hold = heads_to_hold(Detections.of(model.people_in(view), view.size), view.size, aspect)
-    [window] = windows_around(Focus(frame(view.size) / 2), hold, NO_BOXES, view.size, aspect, 1)
-    return snap(window, view.size, Target(aspect))
+        photo = Detections(view.size, decision.people, decision.regions)
+        widest = [replace(target, framing=Framing.WIDEST) for target in targets]
+        crops = tuple(best for best, *_ in choose([photo], widest, central)[0])
+        return [replace(decision, crops=crops)]
 
 
 def libvips(interesting, view, aspect):
@@ -91,10 +89,10 @@ def full_size(size):
 def contenders(model_name):
     """By name: a model, and the size at which it sees a photo."""
     spec, gbvs = find_model(model_name), find_model("gbvs")
-    model = Remembering(spec.load())
+    model = spec.load()
     return {
         "model": (model, spec.view_size),
-        "no-scorer": (Peer(partial(widest_on_heads, model)), spec.view_size),
+        "no-scorer": (NoScorer(model), spec.view_size),
         "gbvs": (gbvs.load(), gbvs.view_size),
         "libvips": (Peer(partial(libvips, "attention")), full_size),
         "smartcrop": (Peer(smartcrop), full_size),
@@ -105,12 +103,28 @@ def contenders(model_name):
 def print_comparison(results):
     first = next(iter(results.values()))
     measures = [name for name in MEASURES if name in first]
+    if not measures:
+        return
     print(f"| | {' | '.join(measures)} |\n|---{'|---' * len(measures)}|")
     for name, figures in results.items():
         cells = [figures[measure] for measure in measures]
         texts = [f"{one.value:.3f} ({one.low:.3f} to {one.high:.3f})" for one in cells]
         print(f"| {name} | {' | '.join(texts)} |")
     print(f"| cases | {' | '.join(str(first[measure].cases) for measure in measures)} |")
+
+
+def print_losses(results):
+    """A table for each kind of labelled region."""
+    first = next(iter(results.values()))
+    for kind in (name.removesuffix("_sliced") for name in first if name.endswith("_sliced")):
+        measures = [f"{kind}_{loss}" for loss in LOSSES]
+        print(f"\n| {kind} | {' | '.join(LOSSES)} |\n|---{'|---' * len(LOSSES)}|")
+        for name, figures in results.items():
+            cells = [figures.get(measure) for measure in measures]
+            texts = [f"{x.value:.1%} ({x.low:.1%} to {x.high:.1%})" if x else "" for x in cells]
+            print(f"| {name} | {' | '.join(texts)} |")
+        counts = (str(first[measure].cases) if measure in first else "" for measure in measures)
+        print(f"| cases | {' | '.join(counts)} |")
 
 
 def print_lead(ours, theirs):
@@ -124,7 +138,7 @@ def print_lead(ours, theirs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", nargs="+", help="COCO, ECSSD and FCDB, or the folder above them")
+    parser.add_argument("data", nargs="+", help="labelled data sets, or the folder above them")
     parser.add_argument("--split", default="test")
     parser.add_argument("--model", default="default")
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=CONTENDERS)
@@ -145,6 +159,7 @@ def main():
             cases[name].append(measure_photo(model, view(view_size), example))
     results = {name: summarise(photos) for name, photos in cases.items()}
     print_comparison(results)
+    print_losses(results)
     if {"model", "no-scorer"} <= cases.keys():
         print_lead(cases["model"], cases["no-scorer"])
     if "model" in results:

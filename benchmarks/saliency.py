@@ -13,15 +13,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from wellframed.boxes import frame, to_box
-from wellframed.evaluation.subjects import Mask, first_subject_accuracy, subjects_found
+from wellframed.boxes import Mask, frame, to_box
+from wellframed.evaluation.subjects import first_subject_accuracy, subjects_found
 from wellframed.labels import read_examples
 from wellframed.labels.ecssd import read_mask
 from wellframed.models.gbvs import GbvsSpec
 from wellframed.records import Subject, View
 from wellframed.saliency.method import SaliencySettings
 
-CENTRAL_SIDE = 0.65  # of the photo's; the best of 0.6, 0.65 and 0.7 outside the test share
+CENTRAL_SIDE = 0.65  # of the photo's; the best of 0.6, 0.65 and 0.7 outside the test split
 
 Method = Callable[[View], Sequence[Subject]]
 
@@ -68,7 +68,7 @@ def main() -> None:
         if example.subject_mask and example.split == arguments.split
     ]
     if not photos:
-        parser.error(f"{arguments.folder} has no masks in its {arguments.split} share")
+        parser.error(f"{arguments.folder} has no masks in its {arguments.split} split")
     methods = {
         "GBVS with the three filters": gbvs(SaliencySettings()),
         "GBVS without them": gbvs(SaliencySettings(refine=None)),

@@ -1,13 +1,18 @@
+import json
+import shutil
+
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
+from support import REPOSITORY
 from wellframed.boxes import Box
-from wellframed.evaluation.heads import head_cut, head_traits, prominent_heads
+from wellframed.cli import main
 from wellframed.evaluation.ranking import srcc, top_accuracy
+from wellframed.evaluation.regions import counted_boxes, head_attributes, losses, prominent_heads
 from wellframed.evaluation.report import summarise
-from wellframed.labels.example import PeopleLabels
-from wellframed.records import View
+from wellframed.labels.example import PeopleLabels, RegionLabels
+from wellframed.records import Crop, Flag, View
 
 
 def test_srcc_agrees_with_scipy_on_ties():
@@ -37,11 +42,38 @@ def test_only_large_people_with_labelled_heads_are_prominent():
     assert len(prominent_heads(people, (200, 200))) == 1
 
 
-def test_a_head_is_cut_below_nine_tenths_and_impossible_cases_do_not_count():
-    heads, size = np.array([[10.0, 10, 30, 30], [80, 10, 100, 30]]), (200, 100)
-    assert head_cut(Box(11, 0, 111, 100), heads, size, 1) is False
-    assert head_cut(Box(13, 0, 113, 100), heads, size, 1) is True
-    assert head_cut(Box(0, 0, 56, 100), heads, size, 9 / 16) is None
+@pytest.mark.parametrize(
+    ("box", "flags", "expected"),
+    [
+        ((11, 0, 111, 100), (), (False, False, False, False)),
+        ((11, 0, 111, 100), (Flag.TEXT_CUT,), (False, False, False, True)),
+        ((11, 0, 111, 100), (Flag.LOW_RESOLUTION,), (False, False, False, False)),
+        ((13, 0, 113, 100), (Flag.PADDED,), (True, True, True, None)),
+        ((29, 0, 129, 100), (Flag.HEAD_LEFT_OUT,), (True, False, False, None)),
+        ((0, 0, 56, 100), (), (None, False, True, None)),  # no window of this ratio holds both
+        ((10, 0, 20, 100), (), (None, False, True, None)),  # nor could either box fit this one
+    ],
+)
+def test_cut_sliced_silent_and_false_alarms_by_hand(box, flags, expected):
+    boxes, crop = np.array([[10.0, 10, 30, 30], [80, 10, 100, 30]]), Crop(Box(*box), 0, flags)
+    assert losses(crop, boxes, (200, 100), crop.box.width / crop.box.height)[:4] == expected
+
+
+def test_tiny_lesser_and_ignored_faces_and_words_do_not_count():
+    boxes = np.array([[0, 0, 8, 20], [0, 0, 30, 10], [0, 0, 30, 9], [0, 0, 9, 4], [0, 0, 90, 90.0]])
+    labels = RegionLabels(boxes, np.arange(5) == 4)
+    counted = [counted_boxes(kind, labels, (200, 100)) for kind in ("face", "text", "logo")]
+    assert [one[:, 3].tolist() for one in counted] == [[20, 10], [20, 10, 9], [20, 10, 9, 4]]
+
+
+def test_evaluate_reports_on_a_table_of_boxes(tmp_path, capsys):
+    shutil.copy(REPOSITORY / "samples" / "astronaut.jpg", tmp_path)
+    rows = ["astronaut.jpg,face,178,70,272,175", "astronaut.jpg,logo,470,470,512,512"]
+    (tmp_path / "boxes.csv").write_text("\n".join(["image,kind,x1,y1,x2,y2", *rows]))
+    assert main(["evaluate", str(tmp_path / "boxes.csv"), "--split", "all", "--json"]) == 0
+    figures = {name: one["value"] for name, one in json.loads(capsys.readouterr().out).items()}
+    assert [figures[f"face_{name}"] for name in ("cut", "silent", "found")] == [0, 0, 1]
+    assert figures["logo_cut"] >= 0.5 and figures["logo_found"] == 0
 
 
 def test_intervals_draw_photos_not_cases():
@@ -73,5 +105,5 @@ def test_thirds_are_taken_over_all_photos():
 def test_brightness_is_the_faces_and_not_the_backgrounds():
     pixels = np.full((50, 100, 3), 250, np.uint8)
     pixels[12:19, 62:69] = 40
-    traits = head_traits(np.array([[600.0, 100, 700, 200]]), View(pixels, (1000, 500)))
-    assert traits == {"size": [0.02], "brightness": [pytest.approx(40)]}
+    attributes = head_attributes(np.array([[600.0, 100, 700, 200]]), View(pixels, (1000, 500)))
+    assert attributes == {"size": [0.02], "brightness": [pytest.approx(40)]}

@@ -8,7 +8,7 @@ from typing import get_args
 from tqdm import tqdm
 
 from wellframed.errors import WellframedError
-from wellframed.evaluation.heatmaps import HeatmapJudge
+from wellframed.evaluation.heatmaps import HeatmapEvaluator
 from wellframed.evaluation.measure import measure_photo
 from wellframed.evaluation.report import as_table, summarise
 from wellframed.evaluation.top_one import TopOne
@@ -21,7 +21,7 @@ from wellframed.storage import open_parent
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("data", nargs="+", metavar="DATA", help="a table of crops, or data sets' folders")
+    add("data", nargs="+", metavar="DATA", help="tables of crops or boxes, or data sets")
     add("--model", default="default", metavar="M", help="default, gbvs or a trained model's folder")
     add("--split", choices=[*get_args(Split), "all"], default="test", help="(default: test)")
     add("--people", default=OWN_PEOPLE, help="model (the default), labels, or a detector's name")
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--candidates",
         choices=("job", "anchors", "dense"),
         default="job",
-        help="the job's own crop choice (the default), or the paper's top-1 with no head rules",
+        help="the job's own crop choice (the default), or the paper's top-1 with no crop rules",
     )
     add("--heatmaps", metavar="PNG", help="draw some content heatmaps beside their ground truth")
     add("--json", action="store_true", help="print JSON, not a table")
@@ -39,20 +39,20 @@ def run(arguments: argparse.Namespace) -> int:
     everything = read_examples(arguments.data)
     examples = [one for one in everything if arguments.split in (one.split, "all")]
     if not examples:
-        raise WellframedError(f"no photo falls into the {arguments.split} share: try --split all")
+        raise WellframedError(f"no photo falls into the {arguments.split} split: try --split all")
     spec = find_model(arguments.model, people_source(arguments.people, everything))
     model = spec.load()
     if arguments.candidates != "job":
         model = TopOne(model, anchors=arguments.candidates == "anchors")
 
-    judge, photos = HeatmapJudge(everything), []
+    heatmaps, photos = HeatmapEvaluator(everything), []
     for example in tqdm(examples, unit="photo", leave=False, disable=None):
         view = example.view(spec.view_size)
-        photos.append(measure_photo(model, view, example) | judge.measure(model, view, example))
+        photos.append(measure_photo(model, view, example) | heatmaps.measure(model, view, example))
     figures = summarise(photos)
     if not figures.keys() - {"heatmap_error", "heatmap_lead_on_mean"}:
         raise WellframedError(
-            "nothing to measure: no photo has a best crop or two different scores"
+            "nothing to measure: no photo has a box, a best crop or two different scores"
         )
     if arguments.json:
         print(json.dumps({name: asdict(figure) for name, figure in figures.items()}, indent=2))
@@ -60,10 +60,10 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"{spec.identity} on {len(examples)} photos (split: {arguments.split})\n")
         print(as_table(figures))
     if arguments.heatmaps:
-        if not judge.strips:
+        if not heatmaps.strips:
             raise WellframedError(
                 "--heatmaps needs rated crops, and a model with a content heatmap"
             )
         folder, name = open_parent(arguments.heatmaps)
-        folder.write(name, judge.picture())
+        folder.write(name, heatmaps.picture())
     return 0

@@ -18,12 +18,12 @@ PANEL = (288, 192)
 RATED_BEST, SCORED_BEST = (255, 220, 0), (0, 110, 255)
 
 
-class HeatmapJudge:
-    """It needs the training share, for the rating bar and for the mean heatmap to beat."""
+class HeatmapEvaluator:
+    """It needs the training split, for the mean rating and for the mean heatmap as a baseline."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
         self._train = [one for one in examples if one.split == "train" and len(one.ratings)]
-        self._bar = mean_rating(self._train)
+        self._mean_rating = mean_rating(self._train)
         self._mean = functools.cache(self._mean_heatmap)
         self.strips: list[Pixels] = []
 
@@ -33,7 +33,7 @@ class HeatmapJudge:
         heatmap = model.decide([view], [])[0].heatmap
         if heatmap is None:
             return {}
-        truth = pseudo_heatmap(example, self._bar, len(heatmap))
+        truth = pseudo_heatmap(example, self._mean_rating, len(heatmap))
         if len(self.strips) < DRAWN:
             scores = model.score(view, example.rated_crops)
             self.strips.append(_strip(view, example, scores, truth, heatmap))
@@ -47,7 +47,9 @@ class HeatmapJudge:
         return cv2.imencode(".png", np.vstack(self.strips)[..., ::-1])[1].tobytes()
 
     def _mean_heatmap(self, side: int) -> Floats:
-        mean: Floats = np.mean([pseudo_heatmap(one, self._bar, side) for one in self._train], 0)
+        mean: Floats = np.mean(
+            [pseudo_heatmap(one, self._mean_rating, side) for one in self._train], 0
+        )
         return mean
 
 

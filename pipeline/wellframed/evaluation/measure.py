@@ -3,22 +3,16 @@
 import numpy as np
 
 from wellframed.boxes import Box, frame, iou
-from wellframed.evaluation import subjects
-from wellframed.evaluation.heads import (
-    HEAD_RATIOS,
-    each_head_cut,
-    head_cut,
-    head_traits,
-    prominent_heads,
-)
+from wellframed.evaluation import regions, subjects
 from wellframed.evaluation.ranking import srcc, top_accuracy
 from wellframed.labels.ecssd import read_mask
-from wellframed.labels.example import Example
+from wellframed.labels.example import FACE, Example
 from wellframed.models.base import Model
 from wellframed.records import Target, View
+from wellframed.settings import Rendition
 
-# A measure's name -> its value in each of the photo's cases. Targets have no size: all zooms open.
-# "TRAIT of MEASURE" holds a trait of each of that measure's cases, by which the report splits it.
+# A measure's name -> its value in each of the photo's cases.
+# "ATTRIBUTE of MEASURE" holds a value for each of that measure's cases, to split its figure by.
 Cases = dict[str, list[float]]
 
 
@@ -28,6 +22,7 @@ def measure_photo(model: Model, view: View, example: Example) -> Cases:
         (len(set(example.ratings)) > 1, _of_ratings),
         (len(example.best_crops) > 0, _of_best_crops),
         (example.people is not None, _of_people),
+        (len(example.regions) > 0, _of_regions),
         (example.subject_mask is not None, _of_subjects),
     ):
         if labelled:
@@ -65,25 +60,50 @@ def _frame_kept(box: Box, view: View) -> float:
 
 def _of_people(model: Model, view: View, example: Example) -> Cases:
     assert example.people is not None
-    heads = prominent_heads(example.people, view.size)
-    decision = model.decide([view], [Target(aspect) for aspect in HEAD_RATIOS])[0]
-    counted = [
-        (crop.box, cut)
-        for crop, aspect in zip(decision.crops, HEAD_RATIOS, strict=True)
-        if (cut := head_cut(crop.box, heads, view.size, aspect)) is not None
-    ]
-    found = np.array([person.head for person in decision.people], float).reshape(-1, 4)
+    heads = regions.prominent_heads(example.people, view.size)
+    aspects = [width / height for width, height in regions.SIZES]
+    decision = model.decide([view], [Target(aspect) for aspect in aspects])[0]
+    cuts = (
+        (crop, regions.losses(crop, heads, view.size, aspect).cut if len(heads) else None)
+        for crop, aspect in zip(decision.crops, aspects, strict=True)
+    )
+    counted = [(crop, cut) for crop, cut in cuts if cut is not None]
+    each_cut = [regions.each_box_cut(crop, heads) for crop, _ in counted]
     cases = {
         "heads_cut": [float(cut) for _, cut in counted],
-        "each_head_cut": [float(cut) for box, _ in counted for cut in each_head_cut(box, heads)],
-        "heads_found": [float(best >= 0.3) for best in iou(heads, found).max(1, initial=0)],
-        "median_kept_people": [_frame_kept(box, view) for box, _ in counted],
+        "each_head_cut": [float(cut) for cuts in each_cut for cut in cuts],
+        "heads_found": [float(one) for one in regions.found(FACE, heads, decision.regions)],
+        "median_kept_people": [_frame_kept(crop.box, view) for crop, _ in counted],
     }
-    for trait, values in head_traits(heads, view).items():
-        cases[f"{trait} of each_head_cut"] = values * len(counted)
-        cases[f"{trait} of heads_found"] = values
+    for attribute, values in regions.head_attributes(heads, view).items():
+        cases[f"{attribute} of each_head_cut"] = values * len(counted)
+        cases[f"{attribute} of heads_found"] = values
     if not len(example.people.bodies) + len(example.people.unknown):
-        cases["false_people"] = [float(len(found) > 0)]
+        cases["false_people"] = [float(len(decision.people) > 0)]
+    return cases
+
+
+def _of_regions(model: Model, view: View, example: Example) -> Cases:
+    """Each size has a rendition's default settings, so that its crop is the job's."""
+    targets = [Rendition(width=width, height=height).target for width, height in regions.SIZES]
+    decision = model.decide([view], targets)[0]
+    cases: Cases = {}
+    for kind, labels in example.regions.items():
+        if len(counted := regions.counted_boxes(kind, labels, view.size)):
+            for crop, (width, height) in zip(decision.crops, regions.SIZES, strict=True):
+                losses = regions.losses(crop, counted, view.size, width / height)
+                for name, value in losses._asdict().items():
+                    own = cases.setdefault(f"{kind}_{name}", [])
+                    own += [] if value is None else [float(value)]
+        boxes = regions.findable_boxes(kind, labels, view.size)
+        found = regions.found(kind, boxes, decision.regions).astype(float)
+        cases[f"{kind}_found"] = found.tolist()
+        if kind == FACE:
+            brightness = np.array(regions.head_attributes(boxes, view)["brightness"])
+            small = boxes[:, 3] - boxes[:, 1] < regions.SMALL_FACE * min(view.size)
+            cases["brightness of face_found"] = brightness.tolist()
+            cases["small_face_found"] = found[small].tolist()
+            cases["brightness of small_face_found"] = brightness[small].tolist()
     return cases
 
 

@@ -23,11 +23,11 @@ def srcc(scores: Floats, ratings: Floats) -> float:
 
 
 def top_accuracy(scores: Floats, ratings: Floats, top: int) -> float:
-    """The share of the returned crops that are among the `top` best rated.
+    """The fraction of the returned crops that are among the `top` best rated.
 
     Crops with tied scores share the places left, so their order in the file does not matter.
     """
     good = _above_and_tied(ratings)[0] < top
     above, tied = _above_and_tied(scores)
     returned = [np.clip((count - above) / tied, 0, 1) for count in RETURNED]
-    return float(np.mean([chance @ good / chance.sum() for chance in returned]))
+    return float(np.mean([portion @ good / portion.sum() for portion in returned]))

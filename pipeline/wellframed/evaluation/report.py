@@ -24,15 +24,15 @@ def summarise(photos: Sequence[Cases]) -> dict[str, Figure]:
     names = dict.fromkeys(name for photo in photos for name, values in photo.items() if values)
     figures = {}
     for name in names:
-        trait, _, measure = name.rpartition(" of ")
+        attribute, _, measure = name.rpartition(" of ")
         values = [np.array(photo[measure]) for photo in photos if photo.get(name)]
-        if not trait:
+        if not attribute:
             figures[name] = _figure(values, median=name.startswith("median_"))
             continue
-        traits = [photo[name] for photo in photos if photo.get(name)]
-        limits = np.quantile(np.concatenate(traits), (1 / 3, 2 / 3))
-        thirds = [np.searchsorted(limits, one) for one in traits]
-        for third, word in enumerate(THIRDS[trait]):
+        attributes = [photo[name] for photo in photos if photo.get(name)]
+        limits = np.quantile(np.concatenate(attributes), (1 / 3, 2 / 3))
+        thirds = [np.searchsorted(limits, one) for one in attributes]
+        for third, word in enumerate(THIRDS[attribute]):
             parts = [
                 one[at == third] for one, at in zip(values, thirds, strict=True) if third in at
             ]
@@ -59,11 +59,11 @@ def _figure(photos: list[Floats], median: bool = False) -> Figure:
 def as_table(figures: dict[str, Figure]) -> str:
     """Markdown, lined up so that it reads in a terminal too."""
     lines = [
-        f"| {'Measure':<24} | Value | 95% interval   | Cases |",
-        f"|{'-' * 26}|------:|----------------|------:|",
+        f"| {'Measure':<28} | Value | 95% interval   | Cases |",
+        f"|{'-' * 30}|------:|----------------|------:|",
     ]
     lines += [
-        f"| {name:<24} | {one.value:.3f} | {one.low:.3f} to {one.high:.3f} | {one.cases:>5} |"
+        f"| {name:<28} | {one.value:.3f} | {one.low:.3f} to {one.high:.3f} | {one.cases:>5} |"
         for name, one in figures.items()
     ]
     return "\n".join(lines)

@@ -1,5 +1,6 @@
 """Crop photos well. `Cropper` decides one photo; `read_manifest` reads what a job wrote."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,10 @@ if TYPE_CHECKING:
     from wellframed.cropper import Cropper
     from wellframed.errors import PhotoError, WellframedError
     from wellframed.manifest import read_manifest
+
+# ONNX Runtime reports to its maker unless this is set before it loads. Every process that loads
+# it for us, cluster workers included, runs this file first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __all__ = ["Cropper", "PhotoError", "WellframedError", "read_manifest"]
 

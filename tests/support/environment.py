@@ -7,6 +7,7 @@ LOOPBACK_ONLY = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # binds Ray to 127.0.0.1, on Linux too
     "AWS_EC2_METADATA_DISABLED": "true",
+    "ORT_DISABLE_TELEMETRY": "1",  # for tests that import ONNX Runtime before wellframed
     "MINIO_UPDATE": "off",
     "MINIO_BROWSER": "off",
     "MINIO_CALLHOME_ENABLE": "off",

@@ -2,9 +2,12 @@
 
 import logging
 import os
+import secrets
+import site
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +21,7 @@ _PRIVATE_DEFAULTS = {
     "RAY_memory_monitor_refresh_ms": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, Ray would upload the current folder
 }
+_PRIVATE_TOKEN = secrets.token_hex(32)
 
 
 def cluster_address() -> str | None:
@@ -39,7 +43,7 @@ def refuse_temporary_folder(output: Store, name: str) -> None:
     if output.is_local and "working_dir_files" in Path(output.address).parts:
         raise WellframedError(
             f"{name} lies in Ray's temporary copy of the working folder, and would be lost: "
-            "give an absolute path or s3://"
+            "give an absolute path or a bucket"
         )
 
 
@@ -63,16 +67,53 @@ def ray_session(cpus: int | None = None, gpus: int | None = None) -> Iterator[No
 
     import ray
 
-    with native_stderr_hidden():
+    with native_stderr_hidden(), ExitStack() as stack:
         try:
             if address is None:
-                _init("local", num_cpus=cpus, num_gpus=gpus, include_dashboard=False)
+                home = stack.enter_context(tempfile.TemporaryDirectory(prefix="wellframed-ray-"))
+                _start_private(Path(home), cpus, gpus)
             else:
                 _join(address)
             _silence_ray()
             yield
         finally:
             ray.shutdown()
+
+
+def _start_private(home: Path, cpus: int | None, gpus: int | None) -> None:
+    """Start Ray's own processes in an empty `home`, and its workers in the user's.
+
+    Even with usage statistics off, Ray asks three clouds' metadata addresses where it is running,
+    unless it finds ~/ray_bootstrap_config.yaml. Workers need the real home for ~/.aws and caches.
+    """
+    (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    for_workers = {"HOME": os.path.expanduser("~")}  # noqa: PTH111 (Path.home() may raise)
+    for_ray = {
+        "HOME": str(home),
+        "PYTHONUSERBASE": site.getuserbase(),  # where `pip install --user` put Ray
+        # Under RAY_AUTH_MODE=token, Ray would keep the token in a home that workers do not have.
+        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN", _PRIVATE_TOKEN),
+    }
+    with _environment(for_ray):
+        _init(
+            "local",
+            num_cpus=cpus,
+            num_gpus=gpus,
+            include_dashboard=False,
+            runtime_env={"env_vars": for_workers},
+        )
+
+
+@contextmanager
+def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _join(address: str) -> None:

@@ -53,3 +53,32 @@ def test_a_row_knows_its_line(tmp_path):
 def test_an_unclear_table_is_refused_with_file_and_cause(tmp_path, data, message):
     with pytest.raises(WellframedError, match=rf"t\.csv.*{message}"):
         read(tmp_path, data)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'path,x1,note\na.jpg,1,"Big print\nb.jpg,2,\n\nc.jpg,3,Frame 12"\nd.jpg,4,\n',
+        'path,x1,note\na,1,"Big print\nb,2,x\nc,3,y\nd,4,Frame 12"\n',
+        'note;path;x1\r\n"Big print;a;1\r\n;b;2\r\n;c;3\r\nFrame 12";d;4\r\n',
+        'path,x1,note\na.jpg,1,"Big print\nb.jpg,2\nc.jpg\nd.jpg, 4, Frame 12"\n',
+        'path, x1, note\na, 1, "Big print\nb, 2, x\nc, 3, y\nd, 4, Frame 12"\n',
+        'path,x1\n"a.jpg,1\nb.jpg,2\nc.jpg,3\nd.jpg",4\n',
+    ],
+)
+def test_rows_swallowed_by_a_stray_quote_are_refused(tmp_path, text):
+    with pytest.raises(WellframedError, match=r"line 2: a quote opens here and closes on line 5"):
+        read(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("path", "note"),
+    [
+        ("a.jpg", "Oak frame\nRed, green, or blue\n\nShips in 3,5 days"),
+        ("a.jpg", "Replaces\nold.jpg"),
+        ("line\nbreak.jpg", "x"),
+    ],
+)
+def test_a_cell_may_still_have_line_breaks(tmp_path, path, note):
+    rows = read(tmp_path, f'path,x1,note\n"{path}",1,"{note}"\nb.jpg,2,\n')
+    assert rows.table.to_pylist()[0] == {"path": path, "x1": "1", "note": note}

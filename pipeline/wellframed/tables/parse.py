@@ -18,6 +18,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET_SUFFIXES)
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 20  # room for a title, or Excel's `sep=;`
 _BATCH_ROWS = 50_000
+_PHOTO_NAME = re.compile(r"\.(jpe?g|png|webp|avif|hei[cf]|tiff?|gif|bmp|jxl)\W*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,16 @@ def parse_lines(file: str, data: bytes, column: str) -> Rows:
         return _collect(file, [column], ((number, line) for number, line in lines if line))
 
 
+def has_header(file: str, data: bytes, column: str) -> bool:
+    """Whether a text file is a table, and not just one value a line."""
+    with _text(file, data) as text:
+        top = [line for line in itertools.islice(text, _LINES_ABOVE_HEADER) if line.strip()]
+    above, _, header = _find_header(top, [column])
+    if _plain(column) in map(_plain, header):
+        return above == 0 or len(header) > 1
+    return any("\t" in line.strip() for line in top[:2])
+
+
 @contextmanager
 def _text(file: str, data: bytes) -> Iterator[io.TextIOWrapper]:
     try:
@@ -97,21 +108,48 @@ def _parse_csv(
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
     trims = [(at, str if name in verbatim else str.strip) for name, at in columns.items()]
 
+    is_spaced = f"{delimiter} " in "".join(top[above : above + 1])
+
     def rows() -> Iterator[tuple[int | str | None, ...]]:
         line = first_line = above + 2
         try:
             for cells in reader:
+                last_line = first_line + reader.line_num - 1
+                if last_line > line and _holds_rows(cells, delimiter, len(header), is_spaced):
+                    raise csv.Error(
+                        f"a quote opens here and closes on line {last_line}, which makes one cell"
+                        ' of the rows between; write a quote in a cell as "5"" print"'
+                    )
                 if "".join(cells[len(header) :]).strip():
                     raise csv.Error(f"more cells than columns; quote those that hold {delimiter!r}")
                 if "".join(cells).strip():
                     cells += [""] * (len(header) - len(cells))
                     yield line, *[trim(cells[at]) or None for at, trim in trims]
-                line = first_line + reader.line_num
+                line = last_line + 1
         except csv.Error as error:
             cause = str(error).replace("unexpected end of data", "a quote is never closed")
             raise WellframedError(f"{file}, line {line}: {cause}") from None
 
     return replace(_collect(file, list(columns), rows()), header=header)
+
+
+def _holds_rows(cells: Sequence[str], delimiter: str, width: int, is_spaced: bool) -> bool:
+    """Whether a record of several lines is really several rows, joined by two stray quotes.
+
+    Such a file is valid CSV, as a description may have line breaks. So each line is read by itself,
+    as if there were no quotes, to see if it makes a row: by a photo's name in the same column as
+    the first line has one, or by its number of cells, unless its delimiters read as prose.
+    """
+    first, *others = [line.split(delimiter) for line in delimiter.join(cells).splitlines()]
+    names = [at for at, cell in enumerate(first) if _PHOTO_NAME.search(cell)]
+
+    def is_row(line: list[str]) -> bool:
+        if len(line) > 1 and any(at < len(line) and _PHOTO_NAME.search(line[at]) for at in names):
+            return True
+        is_prose = not is_spaced and any(cell.startswith(" ") for cell in line[1:])
+        return len(line) == width and not is_prose
+
+    return bool(names or len(first) >= width) and any(map(is_row, others))
 
 
 def _find_header(top: Sequence[str], names: Sequence[str]) -> tuple[int, str, list[str]]:

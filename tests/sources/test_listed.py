@@ -9,9 +9,10 @@ import pytest
 from support.listing import list_source
 from support.proxy import FaultyProxy
 from wellframed.errors import WellframedError
+from wellframed.layout import MISSING_VERSION
 from wellframed.settings import CropSettings
 from wellframed.sources import ListingCounts, open_source
-from wellframed.storage import NotFound, open_store
+from wellframed.storage import BadCredentials, NotFound, open_store
 
 
 def open_list(folder, name, text, dest=None, **settings):
@@ -28,9 +29,9 @@ def test_relative_paths_start_at_the_list_and_ids_stay_as_written(dest_address):
     rows, _ = list_source(source)
     ids = {key: row["id"] for key, row in rows.items()}
     assert ids == {"x/a, b.jpg": "007", "gone.jpg": "1e5 ", "null": "NA", "none.jpg": None}
-    assert (rows["x/a, b.jpg"]["size"], rows["x/a, b.jpg"]["version"]) == store.stat("x/a, b.jpg")
+    assert rows["x/a, b.jpg"].items() >= store.stat("x/a, b.jpg")._asdict().items()
     assert pickle.loads(pickle.dumps(source)).read("x/a, b.jpg") == b"photo"
-    assert rows["gone.jpg"]["size"] is None
+    assert (rows["gone.jpg"]["size"], rows["gone.jpg"]["version"]) == (None, MISSING_VERSION)
     with pytest.raises(NotFound, match=r"gone\.jpg"):
         source.read("gone.jpg")
 
@@ -50,6 +51,8 @@ def test_a_text_list_mixes_disks_and_buckets(tmp_path, bucket):
 
 def test_a_version_column_or_a_limit_saves_requests(tmp_path, bucket, minio):
     lines = [f"{bucket}/{number}.jpg,{'v1' if number else ''}\n" for number in range(50)]
+    for number in (0, 1, 10):
+        open_store(bucket).write(f"{number}.jpg", b"")
     with FaultyProxy(minio.endpoint) as proxy:
         access = {"endpoint": proxy.endpoint}
         source = open_list(tmp_path, "a.csv", "".join(["path,version\n", *lines]), source=access)
@@ -98,8 +101,15 @@ def test_a_list_of_nothing_has_no_photos(tmp_path, name):
         ("l.csv", "path,id\nb,1\na,2\n\nb,3\n", {}, "line 5: 'b' is listed before with another id"),
         ("l.csv", "path,id\na,1\n", {"id": "sku"}, "no column is named 'sku'"),
         ("l.csv", "a.jpg\nb.jpg\n", {}, "no column is named 'path'; the header has 'a.jpg'"),
-        ("l.txt", "a\nhttps://host/b?key=hunter2\n", {}, "line 2: expected a path or s3://"),
-        ("l.txt", "s3://me:hunter2@bucket/b\n", {}, "line 1: expected a path or s3://"),
+        (
+            "l.txt",
+            "a\nhttps://host/b?key=hunter2\n",
+            {},
+            "line 2: expected a path .* not fetched from the web",
+        ),
+        ("l.txt", "s3://me:hunter2@bucket/b\n", {}, "line 1: expected a path"),
+        ("l.txt", "file\tid\na.jpg\t1\n", {}, "no column is named 'path'; the header has 'file'"),
+        ("l.txt", "a.jpg\t1\nb.jpg\t2\n", {}, "no column is named 'path'"),
         ("l.xlsx", "PK", {}, "save the list as CSV"),
         ("l.parquet", "PAR1", {}, "not a whole Parquet file"),
     ],
@@ -108,3 +118,60 @@ def test_a_bad_list_is_refused_with_the_cause(tmp_path, name, text, columns, mes
     with pytest.raises(WellframedError, match=message) as caught:
         list_source(open_list(tmp_path, name, text, columns=columns))
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "text", ["path\tid\na b.jpg\t7\n", "Export\n\nID;Path\n7;a b.jpg", "Path\na b.jpg", "a b.jpg\t"]
+)
+def test_a_text_list_with_a_header_is_a_table(tmp_path, text):
+    rows, _ = list_source(open_list(tmp_path, "l.txt", text))
+    assert {key: row["id"] for key, row in rows.items()} == {
+        "a b.jpg": "7" if "7" in text else None
+    }
+
+
+def test_only_a_photo_that_the_store_says_is_gone_is_missing(tmp_path, bucket, minio):
+    (tmp_path / "link.jpg").symlink_to("unmounted/a.jpg")
+    (tmp_path / "loop.jpg").symlink_to("loop.jpg")
+    gone = [f"{bucket}/gone.jpg", "gone.jpg"]
+    others = [f"{bucket}/denied.jpg", "s3://no-such-bucket/a.jpg", "link.jpg", "loop.jpg/a.jpg"]
+    with FaultyProxy(minio.endpoint, lambda _, path: "deny" if "denied" in path else None) as proxy:
+        access = {"endpoint": proxy.endpoint, "retry_seconds": 0}
+        source = open_list(tmp_path, "l.txt", "\n".join(gone + others), source=access)
+        rows, _ = list_source(source)
+        assert {key for key in gone + others if rows[key]["version"] == MISSING_VERSION} == {*gone}
+        assert [source.store_version(key) for key in [*gone, others[0]]] == [None] * 3
+        proxy.fault = lambda *_: "expired"
+        with pytest.raises(BadCredentials):
+            list_source(source)
+
+
+def absent_in(source):
+    photos = pa.Table.from_batches(source.photos(ListingCounts()))
+    return sorted(source.absent(photos).to_pylist())
+
+
+def test_a_list_with_versions_is_checked_against_the_store(dest_address, tmp_path):
+    store = open_store(dest_address)
+    for key in ["a.jpg", "x/b.jpg", "x/y/c.jpg"]:
+        store.write(key, b"")
+    (tmp_path / "local.jpg").touch()
+    there = ["a.jpg", "x/y/c.jpg", store.locate("x/b.jpg"), f"{tmp_path}/local.jpg"]
+    gone = ["x/a.jpg", "z/é.jpg", store.locate("x/c.jpg"), f"{tmp_path}/gone.jpg"]
+    text = "path,version\nasked.jpg,\n" + "".join(f"{key},v1\n" for key in there + gone)
+    source = open_list(dest_address, "l.csv", text)
+    assert absent_in(source) == sorted(gone)
+    assert source.store_version("a.jpg") == store.stat("a.jpg").version
+    assert absent_in(open_source(dest_address, CropSettings())) == []
+
+
+def test_absent_photos_are_found_by_one_listing(tmp_path, bucket, minio):
+    keys = [f"{bucket}/p/{number:02}/a.jpg" for number in range(30)]
+    for key in keys[1:]:
+        open_store(key.removesuffix("/a.jpg")).write("a.jpg", b"")
+    text = "path,version\n" + "".join(f"{key},v1\n" for key in keys)
+    with FaultyProxy(minio.endpoint) as proxy:
+        source = open_list(tmp_path, "l.csv", text, source={"endpoint": proxy.endpoint})
+        assert absent_in(source) == keys[:1]
+        [(_, request)] = proxy.requests
+        assert "prefix=p%2F" in request

@@ -21,7 +21,7 @@ def fill(address, keys):
 
 
 def test_everything_that_may_be_a_photo_is_listed_and_the_rest_counted(dest_address):
-    photos = ["a.JPG", "no-extension", "b.jfif", "c.unknown", ".hidden.png", "raw/d.txt.jpg"]
+    photos = ["a.JPG", "no-extension", "b.jfif", "c.unknown", "raw/d.txt.jpg"]
     skipped = ["a.JPG.XMP", ".DS_Store", "x/._a.jpg", "x/._b.nef", "Thumbs.db", "@eaDir/a/s.jpg"]
     fill(dest_address, [*photos, *skipped, "e.CR2", "x/f.dng"])
     source = open_source(dest_address, SETTINGS)

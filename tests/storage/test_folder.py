@@ -65,7 +65,7 @@ def test_a_full_disk_keeps_the_old_file_and_leaves_no_scraps(tmp_path, monkeypat
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
 
 
-def test_a_passing_fault_is_retried(tmp_path, monkeypatch):
+def test_a_transient_fault_is_retried(tmp_path, monkeypatch):
     store = open_store(tmp_path)
     store.write("a", b"data")
     read, faults = Path.read_bytes, [errno.ESTALE, errno.EIO]
@@ -94,3 +94,23 @@ def test_writes_survive_deletes_that_remove_their_folder(tmp_path):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(churn, "abc"))
     assert list_keys(store) == []
+
+
+def test_a_file_replaced_by_one_of_the_same_size_and_date_gets_a_new_version(tmp_path):
+    store, path = open_store(tmp_path), tmp_path / "a.jpg"
+    path.write_bytes(b"one")
+    before, times = store.stat("a.jpg"), path.stat()
+    while path.stat().st_ctime_ns == times.st_ctime_ns:  # the kernel's clock ticks coarsely
+        path.write_bytes(b"two")
+        os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert store.stat("a.jpg").version != before.version
+
+
+def test_a_link_in_a_loop_is_listed_and_named_when_read(tmp_path):
+    for name in ("loop.jpg", "loop"):
+        (tmp_path / name).symlink_to(name)
+    store = open_store(tmp_path)
+    assert list_keys(store) == ["loop", "loop.jpg"]
+    assert store.stat("loop.jpg") is not None
+    with pytest.raises(StorageError, match=r"loop\.jpg: Too many levels"):
+        store.read("loop.jpg")

@@ -1,3 +1,4 @@
+import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,7 +7,15 @@ import pytest
 from support.listing import list_keys
 from support.proxy import FaultyProxy
 from wellframed.settings import S3Access
-from wellframed.storage import Denied, NotFound, StorageError, Unavailable, open_store
+from wellframed.storage import (
+    Archived,
+    BadCredentials,
+    Denied,
+    NotFound,
+    StorageError,
+    Unavailable,
+    open_store,
+)
 
 
 @pytest.fixture
@@ -46,8 +55,10 @@ def test_a_large_flat_bucket(bucket, proxy):
     assert list_keys(direct) == keys[:1]
 
 
-@pytest.mark.parametrize("fault", ["throttle", "hang", "cut", "lose answer"])
-def test_passing_faults_are_retried(bucket, proxy, fault):
+@pytest.mark.parametrize(
+    "fault", ["throttle", "throttle as 400", "expired", "hang", "cut", "lose answer"]
+)
+def test_transient_faults_are_retried(bucket, proxy, fault):
     store = through(proxy, bucket, timeout_seconds=1)
     proxy.fail_next(fault)
     store.write("a", b"data")
@@ -110,17 +121,17 @@ def test_each_store_has_its_own_profile_and_keeps_no_secret(bucket, minio, tmp_p
     good = open_store(bucket, S3Access(profile="good"))
     good.check_writable()
     assert minio.password.encode() not in pickle.dumps(good)
-    with pytest.raises(Denied, match=r"^cannot write to s3://.*SignatureDoesNotMatch$"):
-        open_store(bucket, S3Access(profile="bad")).check_writable()
+    with pytest.raises(BadCredentials, match=r"^cannot reach s3://.*SignatureDoesNotMatch$"):
+        open_store(bucket, S3Access(profile="bad", retry_seconds=0)).check_writable()
     with pytest.raises(StorageError, match="absent"):
         open_store(bucket, S3Access(profile="absent")).check_writable()
 
 
-def test_no_credentials_are_denied(bucket, monkeypatch):
+def test_no_credentials_are_no_files_fault(bucket, monkeypatch):
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
-    with pytest.raises(Denied, match="no AWS credentials"):
-        open_store(bucket).check_writable()
+    with pytest.raises(BadCredentials, match="no AWS credentials"):
+        open_store(bucket, S3Access(retry_seconds=0)).check_writable()
 
 
 def test_an_endpoint_where_nothing_listens_is_one_line(minio):
@@ -130,3 +141,133 @@ def test_an_endpoint_where_nothing_listens_is_one_line(minio):
             open_store("s3://photos", S3Access(retry_seconds=0)).check_writable()
     finally:
         minio.start()
+
+
+def without_keys(monkeypatch):
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+
+
+def test_a_missed_lookup_of_the_instance_role_is_made_again(bucket, minio, proxy, monkeypatch):
+    """The proxy stands in for the metadata service, and fails its first answer."""
+    open_store(bucket).write("a", b"data")
+    role = {"AccessKeyId": minio.user, "SecretAccessKey": minio.password, "Token": ""}
+    role["Expiration"] = "2099-01-01T00:00:00Z"
+    answers = iter([(503, b""), (200, json.dumps(role).encode())])
+    proxy.fault = lambda _, path: next(answers) if path.endswith("/role") else (200, b"role")
+    without_keys(monkeypatch)
+    monkeypatch.setenv("AWS_EC2_METADATA_SERVICE_ENDPOINT", proxy.endpoint)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "false")
+    assert open_store(bucket).read("a") == b"data"
+    assert sum(path.endswith("/role") for _, path in proxy.requests) == 2
+
+
+def test_a_rotated_key_is_picked_up(bucket, minio, proxy, tmp_path, monkeypatch):
+    def save(secret):
+        text = f"[default]\naws_access_key_id={minio.user}\naws_secret_access_key={secret}\n"
+        (tmp_path / "credentials").write_text(text)
+
+    save("withdrawn")
+    without_keys(monkeypatch)
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "credentials"))
+    proxy.fault = lambda *_: save(minio.password)
+    through(proxy, bucket).write("a", b"data")
+    assert len(proxy.requests) == 2
+
+
+@pytest.mark.parametrize("prints", ["expired", "nothing"])
+def test_credentials_that_cannot_be_renewed_say_so(bucket, tmp_path, monkeypatch, prints):
+    expired = {"Version": 1, "AccessKeyId": "a", "SecretAccessKey": "hunter2"}
+    (tmp_path / "expired").write_text(json.dumps(expired | {"Expiration": "2001-01-01T00:00:00Z"}))
+    (tmp_path / "config").write_text(f"[default]\ncredential_process=cat {tmp_path / prints}\n")
+    without_keys(monkeypatch)
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
+    with pytest.raises(BadCredentials, match="AWS credentials") as caught:
+        open_store(bucket, S3Access(retry_seconds=0)).read("a")
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(("fault", "advice"), [("expired", "renew"), ("skewed", "clock")])
+def test_expired_credentials_and_a_wrong_clock_are_no_files_fault(bucket, proxy, fault, advice):
+    store = through(proxy, bucket, retry_seconds=0)
+    proxy.fault = lambda *_: fault
+    for use in (lambda: store.read("a"), lambda: store.stat("a"), store.check_reachable):
+        with pytest.raises(BadCredentials, match=advice):
+            use()
+
+
+def test_a_head_request_that_is_throttled_with_status_400_still_answers(bucket, proxy):
+    store = through(proxy, bucket)
+    store.write("a", b"data")
+    expected = store.stat("a")
+    for count in (1, 2):
+        proxy.fail_next(*["throttle as 400"] * count)
+        assert store.stat("a") == expected
+
+
+def test_the_listing_tells_archived_objects_from_restored_ones(bucket, proxy):
+    """MinIO has no archive, so the proxy adds what S3's reference gives for one."""
+    restoring = "<IsRestoreInProgress>true</IsRestoreInProgress>"
+    restored = (
+        "<IsRestoreInProgress>false</IsRestoreInProgress>"
+        "<RestoreExpiryDate>2099-01-01T00:00:00.000Z</RestoreExpiryDate>"
+    )
+    objects = {
+        "cold": ("GLACIER", ""),
+        "deep": ("DEEP_ARCHIVE", restoring),
+        "instant": ("GLACIER_IR", ""),
+        "restored": ("GLACIER", restored),
+    }
+
+    def rewrite(request, _, body):
+        for storage_class, status in objects.values():
+            text = f"<StorageClass>{storage_class}</StorageClass>"
+            if status and request["x-amz-optional-object-attributes"] == "RestoreStatus":
+                text += f"<RestoreStatus>{status}</RestoreStatus>"
+            body = body.replace(b"<StorageClass>STANDARD</StorageClass>", text.encode(), 1)
+        return body
+
+    for key in objects:
+        open_store(bucket).write(key, b"")
+    proxy.rewrite = rewrite
+    [batch] = through(proxy, bucket).list()
+    assert batch["key"].filter(batch["archived"]).to_pylist() == ["cold", "deep"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "archived"),
+    [
+        ({"storage-class": "GLACIER"}, True),
+        ({"storage-class": "GLACIER", "restore": 'ongoing-request="true"'}, True),
+        (
+            {"storage-class": "GLACIER", "restore": 'ongoing-request="false", expiry-date="x"'},
+            False,
+        ),
+        ({"storage-class": "INTELLIGENT_TIERING", "archive-status": "ARCHIVE_ACCESS"}, True),
+        ({"storage-class": "GLACIER_IR"}, False),
+    ],
+)
+def test_one_object_says_whether_it_is_archived(bucket, proxy, headers, archived):
+    open_store(bucket).write("a", b"")
+    added = [(f"x-amz-{name}", value) for name, value in headers.items()]
+    proxy.rewrite = lambda _, response, body: response.extend(added) or body
+    assert through(proxy, bucket).stat("a").archived == archived
+
+
+def test_reading_an_archived_object_is_not_retried(bucket, proxy):
+    proxy.fault = lambda *_: "archived"
+    with pytest.raises(Archived, match="restore"):
+        through(proxy, bucket).read("a")
+    assert len(proxy.requests) == 1
+
+
+@pytest.mark.parametrize("ignored", [1, 2], ids=["If-None-Match", "If-Match"])
+def test_a_server_that_ignores_conditional_writes_is_refused(bucket, proxy, ignored):
+    store = through(proxy, bucket)
+    store.check_writable()
+    proxy.fail_next(*[None] * ignored, (200, b""), method="PUT")
+    with pytest.raises(StorageError, match="ignores conditional writes"):
+        store.check_writable()
+    proxy.fail_next(None, (200, b""), (200, b""), method="PUT")
+    store.check_writable(swaps=False)
+    assert list_keys(store) == []

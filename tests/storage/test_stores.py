@@ -7,7 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.listing import list_keys
-from wellframed.storage import LISTING_SCHEMA, Conflict, NotFound, StorageError, open_store
+from wellframed.storage import (
+    LISTING_SCHEMA,
+    Conflict,
+    NotFound,
+    StorageError,
+    join_address,
+    open_store,
+)
 
 ODD_KEYS = [
     "a b+c.jpg",
@@ -40,7 +47,7 @@ def test_the_listing_agrees_with_stat_and_the_version_follows_the_bytes(store):
     (batch,) = store.list()
     (row,) = batch.to_pylist()
     assert batch.schema == LISTING_SCHEMA
-    assert store.stat("a") == (3, row["version"])
+    assert store.stat("a") == (3, row["version"], False)
     store.write("a", b"other")
     assert store.stat("a").version != row["version"]
 
@@ -112,9 +119,30 @@ def test_checking_that_it_is_writable_leaves_nothing(store):
 
 
 @pytest.mark.parametrize(
-    "address", ["", "gs://b/k", "s3:/b/k", "https://u:hunter2@host/k", "s3://u:hunter2@b/k"]
+    "address", ["", "ftp://b/k", "s3:/b/k", "https://u:hunter2@host/k", "s3://u:hunter2@b/k"]
 )
 def test_other_addresses_are_refused_without_being_shown(address):
     with pytest.raises(StorageError, match="s3://bucket/prefix") as caught:
         open_store(address)
     assert "hunter2" not in str(caught.value)
+
+
+def test_a_skipped_folder_leaves_a_trace_and_the_rest_is_listed(store):
+    for key in ["a", "old/x/1", "old/x/2", "older/3"]:
+        store.write(key, b"")
+    keys = list_keys(store, skip=lambda folder: folder == "old")
+    assert [key for key in keys if not key.startswith("old/")] == ["a", "older/3"]
+    assert len(keys) > 2
+
+
+@pytest.mark.parametrize(
+    ("folder", "address", "joined"),
+    [
+        ("/data", "x/../a.jpg", "/data/a.jpg"),
+        ("/data", "s3://b/a.jpg", "s3://b/a.jpg"),
+        ("s3://b/labels", "./x/a.jpg", "s3://b/labels/x/a.jpg"),
+        ("s3://b/labels", "/data//a.jpg", "/data/a.jpg"),
+    ],
+)
+def test_an_address_is_joined_to_its_folder(folder, address, joined):
+    assert join_address(folder, address) == joined

@@ -10,6 +10,10 @@ from urllib.parse import urlsplit
 CANNED = {
     "throttle": (503, b"<Error><Code>SlowDown</Code></Error>"),
     "deny": (403, b"<Error><Code>AccessDenied</Code></Error>"),
+    "throttle as 400": (400, b"<Error><Code>KMS.ThrottlingException</Code></Error>"),
+    "expired": (400, b"<Error><Code>ExpiredToken</Code></Error>"),
+    "skewed": (403, b"<Error><Code>RequestTimeTooSkewed</Code></Error>"),
+    "archived": (403, b"<Error><Code>InvalidObjectState</Code></Error>"),
     "full": (507, b"<Error><Code>XMinioStorageFull</Code></Error>"),
     "web page": (200, b"<html><body>Please sign in</body></html>"),
 }
@@ -18,8 +22,10 @@ CANNED = {
 class FaultyProxy(ThreadingHTTPServer):
     """Use it as a context manager, and point a client at `endpoint`.
 
-    `fault(method, path)` decides each request's fate: None, a key of CANNED, "hang" (no answer),
-    "cut" (half of the body) or "lose answer" (the server acts, the client never hears).
+    `fault(method, path)` decides each request's fate: None, a key of CANNED, a status with a body,
+    "hang" (no answer), "cut" (half of the body) or "lose answer" (the server acts, the client
+    never hears). `rewrite(request_headers, response_headers, body)` may change an answer's body
+    and add to its headers.
     """
 
     request_queue_size = 128
@@ -30,6 +36,7 @@ class FaultyProxy(ThreadingHTTPServer):
         self.endpoint = f"http://127.0.0.1:{self.server_port}"
         self.fault = fault
         self.delay = delay  # seconds added to each request
+        self.rewrite = lambda request_headers, response_headers, body: body
         self.requests = []  # (method, path)
         self.closed = threading.Event()
 
@@ -65,8 +72,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
         if fault == "hang":
             self.server.closed.wait()
-        elif fault in CANNED:
-            status, text = CANNED[fault]
+        elif fault in CANNED or isinstance(fault, tuple):
+            status, text = CANNED.get(fault, fault)
             self.answer(status, [("Content-Length", len(text))], text)
         else:
             with closing(http.client.HTTPConnection(self.server.upstream)) as upstream:
@@ -74,7 +81,9 @@ class _Handler(BaseHTTPRequestHandler):
                 response = upstream.getresponse()
                 text = response.read()
             headers = [item for item in response.getheaders() if item[0] != "Transfer-Encoding"]
-            if response.getheader("Content-Length") is None:
+            text = self.server.rewrite(self.headers, headers, text)
+            if self.command != "HEAD":
+                headers = [item for item in headers if item[0].lower() != "content-length"]
                 headers.append(("Content-Length", len(text)))
             if fault != "lose answer":
                 self.answer(response.status, headers, text[: len(text) // 2] if fault else text)

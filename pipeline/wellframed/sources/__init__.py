@@ -17,9 +17,16 @@ _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 def open_source(
-    address: str | os.PathLike[str], settings: CropSettings, dest: Store | None = None
+    address: str | os.PathLike[str],
+    settings: CropSettings,
+    dest: Store | None = None,
+    *,
+    check: bool = True,
 ) -> Source:
-    """A folder, a bucket prefix, one photo or a list. What lies in `dest` is never input."""
+    """A folder, a bucket prefix, one photo or a list. What lies in `dest` is never input.
+
+    With `check`, it lists the start of a folder or prefix, and refuses one that does not exist.
+    """
     store = open_store(address, settings.source)
     store.check_reachable()
     parent, name = open_parent(address, settings.source)
@@ -30,7 +37,10 @@ def open_source(
         if suffix in LIST_SUFFIXES:
             return ListSource(parent, name, settings, dest)
         return SinglePhoto(parent, name, settings)
-    return FolderSource(store, settings, dest)
+    source = FolderSource(store, settings, dest)
+    if check:
+        source.check_exists()
+    return source
 
 
 def _is_file(store: Store, key: str) -> bool:

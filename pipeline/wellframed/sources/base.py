@@ -1,24 +1,40 @@
 """What every kind of SOURCE gives the job."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wellframed.errors import PhotoError
+from wellframed.errors import PhotoError, WellframedError
 from wellframed.settings import CropSettings
+from wellframed.sources import outputs
 from wellframed.sources.kinds import is_raw, is_skipped
-from wellframed.storage import Store, TooLarge
+from wellframed.sources.patterns import NameFilter
+from wellframed.storage import (
+    Denied,
+    Entry,
+    NotFound,
+    Store,
+    TooLarge,
+    is_url,
+    open_store,
+    printable,
+)
+from wellframed.storage.mounts import find_unmounted
 
 PHOTO_SCHEMA = pa.schema(
     [
         ("key", pa.string()),  # unique in the source
-        ("size", pa.int64()),  # null where unknown
+        ("size", pa.int64()),  # null where the store has not been asked, or has no answer
         ("version", pa.string()),  # changes when the photo does
         ("id", pa.string()),  # a list's own; otherwise null
+        ("archived", pa.bool_()),  # known to need restoring before it can be read
     ]
 )
 
@@ -27,32 +43,45 @@ Batches = Generator[pa.RecordBatch, None, None]
 
 @dataclass
 class ListingCounts:
-    skipped: int = 0  # sidecars, system files, folder markers and a list's repeated rows
+    skipped: int = 0  # files that are left out; a folder that is left out whole counts once
     unsupported: int = 0  # camera RAW
 
 
 class Source(ABC):
     """Small and picklable: the driver lists it, and workers read from it."""
 
-    def __init__(self, store: Store, name: str, settings: CropSettings) -> None:
+    def __init__(self, store: Store, name: str, settings: CropSettings, names: NameFilter) -> None:
         self.address = store.locate(name)
         self.is_local = store.is_local
         self._store = store
         self._settings = settings
+        self._names = names
 
     def photos(self, counts: ListingCounts, limit: int | None = None) -> Batches:
         """Batches of PHOTO_SCHEMA, in any order. `counts` grows as they are consumed."""
         wanted = limit
+        select = partial(self._select, counts, self._output_finder(), set())
         with closing(self._files(counts)) as batches:
             for files in batches:
-                skipped, raw = is_skipped(files["key"]), is_raw(files["key"])
-                photos = files.filter(pc.invert(pc.or_(skipped, raw))).slice(0, wanted)
-                counts.skipped += skipped.true_count
-                counts.unsupported += pc.and_not(raw, skipped).true_count
-                if photos:
+                if photos := files.filter(select(files["key"])).slice(0, wanted):
                     yield self._complete(photos)
                 if wanted is not None and (wanted := wanted - len(photos)) <= 0:
                     return
+
+    def stat(self, key: str) -> Entry | None:
+        """One photo's size and version, with no listing. Refuses a key that a run would skip."""
+        is_photo = self._select(ListingCounts(), self._output_finder(), set(), pa.array([key]))
+        if not is_photo[0].as_py():
+            raise WellframedError(f"{printable(key)} is not a photo that a run would take")
+        store, name = self._find(key)
+        return store.stat(name)
+
+    def store_version(self, key: str) -> str | None:
+        """The store's own version of a listed photo; None if it is missing or denied."""
+        with suppress(Denied, NotFound):
+            store, name = self._find(key)
+            return entry.version if (entry := store.stat(name)) else None
+        return None
 
     def read(self, key: str) -> bytes:
         """A listed photo's bytes. A StorageError says nothing about the photo itself."""
@@ -63,9 +92,23 @@ class Source(ABC):
             raise PhotoError(f"{error} (limits.max_bytes)") from None
 
     def locate(self, key: str) -> str:
-        """A listed photo's absolute path or s3:// address."""
+        """A listed photo's absolute path or URL."""
         store, name = self._find(key)
         return store.locate(name)
+
+    def absent(self, photos: pa.Table) -> pa.Array:
+        """The keys that the store lacks, of those `photos` for which a list gave the version."""
+        return pa.array([], pa.string())
+
+    def unmounted_folder(self, missing_keys: pa.Array | pa.ChunkedArray) -> str | None:
+        """A folder whose disk seems to be away, if that could be why these photos are missing."""
+        folders = pc.replace_substring_regex(missing_keys, "[^/]+$", "")
+        missing: Counter[Path] = Counter()
+        for folder in pc.value_counts(folders).to_pylist():
+            if not is_url(address := self._address_of(folder["values"])):
+                missing[Path(address)] += folder["counts"]
+        found = find_unmounted(missing) if missing else None
+        return str(found) if found else None
 
     @abstractmethod
     def _files(self, counts: ListingCounts) -> Batches:
@@ -77,3 +120,37 @@ class Source(ABC):
 
     def _find(self, key: str) -> tuple[Store, str]:
         return self._store, key
+
+    def _address_of(self, key: str) -> str:
+        """Like `locate`, but for folders too, and with links left as they are."""
+        return self._store.locate(key) if key else f"{self._store.address}/"
+
+    def _output_finder(self) -> outputs.OutputFinder:
+        open_folder = partial(open_store, access=self._settings.source)
+        return outputs.OutputFinder(self.address, self._address_of, open_folder)
+
+    def _select(
+        self, counts: ListingCounts, finder: outputs.OutputFinder, seen: set[str], keys: pa.Array
+    ) -> pa.BooleanArray:
+        """Which keys are photos. The others are counted, unless their folder has been `seen`."""
+
+        def is_left_out(key: str) -> bool:
+            if (part := self._names.skipped_part(key)) is None:
+                return finder.is_output(key)
+            if part in seen:
+                counts.skipped -= 1
+            elif part != key:
+                seen.add(part)
+            return True
+
+        # Arrow finds the few keys that need a closer look.
+        pattern = f"{self._names.candidates}|{outputs.CANDIDATES}"
+        left_out = pc.match_substring_regex(keys, pattern, ignore_case=True)
+        if left_out.true_count:
+            answers = [is_left_out(key) for key in keys.filter(left_out).to_pylist()]
+            left_out = pc.replace_with_mask(left_out, left_out, pa.array(answers))
+        kept = pc.and_not(self._names.is_included(keys), pc.or_(left_out, is_skipped(keys)))
+        photos = pc.and_not(kept, is_raw(keys))
+        counts.skipped += kept.false_count
+        counts.unsupported += kept.true_count - photos.true_count
+        return photos

@@ -1,34 +1,57 @@
-"""A SOURCE that is a Parquet, CSV or text list of paths or s3:// addresses."""
+"""A SOURCE that is a Parquet, CSV or text list of paths or URLs."""
 
 import os
 import posixpath
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from wellframed.errors import WellframedError
-from wellframed.layout import OUTPUT_FOLDERS
+from wellframed.layout import MISSING_VERSION, OUTPUT_FOLDERS
 from wellframed.settings import CropSettings
-from wellframed.sources.base import PHOTO_SCHEMA, Batches, ListingCounts, Source
-from wellframed.storage import Denied, NotFound, Store, open_parent, open_store, read_file
-from wellframed.tables.parse import TABLE_SUFFIXES, Rows, parse_lines, parse_table
+from wellframed.sources.absent import absent_from_buckets
+from wellframed.sources.base import (
+    PHOTO_SCHEMA,
+    Batches,
+    ListingCounts,
+    Source,
+)
+from wellframed.sources.patterns import NameFilter
+from wellframed.storage import (
+    BadCredentials,
+    Entry,
+    NotFound,
+    StorageError,
+    Store,
+    Unavailable,
+    is_url,
+    open_parent,
+    open_store,
+    read_file,
+)
+from wellframed.storage.addresses import EXPECTED, URL_PATTERN, split_url
+from wellframed.tables.parse import TABLE_SUFFIXES, Rows, has_header, parse_lines, parse_table
 
 _TEXT_SUFFIXES = (".txt", ".lst", ".list")
 LIST_SUFFIXES = (*_TEXT_SUFFIXES, *TABLE_SUFFIXES)
 
 _BATCH_ROWS = 2000
 _THREADS = 16
-_UNREADABLE = "unreadable"  # the version of a listed photo that is missing or denied
+_UNREADABLE = "unreadable"  # the version of a photo that is denied, or whose bucket is missing
 
 
 class ListSource(Source):
     """A photo's key is its path as listed. Relative paths start at the list's own folder."""
 
     def __init__(self, store: Store, name: str, settings: CropSettings, dest: Store | None) -> None:
-        super().__init__(store, name, settings)
-        self._folder = self.address.rpartition("/")[0]
+        self._folder = store.locate(name).rpartition("/")[0]
+        # A list names each photo on purpose, and its paths may well run through `~/.local`.
+        names = NameFilter(self._folder, settings.include, settings.exclude, skips_hidden=False)
+        super().__init__(store, name, settings, names)
         self._output = [dest.locate(f"{folder}/") for folder in OUTPUT_FOLDERS] if dest else []
 
     def _files(self, counts: ListingCounts) -> Batches:
@@ -43,7 +66,8 @@ class ListSource(Source):
 
     def _read_rows(self) -> Rows:
         columns, data = self._settings.columns, read_file(self.address, self._settings.source)
-        if self.address.lower().endswith(_TEXT_SUFFIXES):
+        is_text = self.address.lower().endswith(_TEXT_SUFFIXES)
+        if is_text and not has_header(self.address, data, columns.path):
             return parse_lines(self.address, data, columns.path)
         # A column that the user named has to be there.
         named = [getattr(columns, field) for field in sorted(columns.model_fields_set)]
@@ -55,14 +79,17 @@ class ListSource(Source):
         paths = pc.fill_null(_as_text(rows, columns.path), "")
         keys = pc.replace_substring_regex(paths, r'^"(.*)"$', r"\1")  # Windows' "Copy as path"
         keys = pc.replace_substring_regex(keys, r"^(\./)+", "")
-        in_bucket = pc.match_substring_regex(keys, r"^[sS]3://[\w.-]+(/|$)")
+        in_bucket = pc.match_substring_regex(keys, URL_PATTERN)
         foreign = pc.and_not(pc.match_substring_regex(keys, r"^\w[\w+]+://|\x00"), in_bucket)
         if (row := pc.index(foreign, True).as_py()) >= 0:
             # The cell is not shown, as a URL may hold a password or a signature.
-            raise WellframedError(f"{rows.where(row)}: expected a path or s3://bucket/key")
+            is_web = keys[row].as_py().lower().startswith(("http://", "https://"))
+            advice = "; photos are not fetched from the web, so list where they are stored"
+            raise WellframedError(f"{rows.where(row)}: expected {EXPECTED}{advice * is_web}")
         versions, ids = _as_text(rows, columns.version), _as_text(rows, columns.id)
         keys = keys.cast(pa.large_string())  # sorting joins the chunks, perhaps past 2 GB
-        return pa.table([keys, pa.nulls(len(keys)), versions, ids], PHOTO_SCHEMA.names)
+        sizes, archived = pa.nulls(len(keys)), pa.repeat(False, len(keys))
+        return pa.table([keys, sizes, versions, ids, archived], PHOTO_SCHEMA.names)
 
     def _complete(self, photos: pa.RecordBatch) -> pa.RecordBatch:
         """Ask the store for the versions that the list does not give."""
@@ -70,35 +97,70 @@ class ListSource(Source):
         keys = photos["key"].filter(unknown).to_pylist()
         if not keys:
             return photos
-        remote = not self.is_local or keys[0].lower().startswith("s3://")
+        stat = partial(self._stat_listed, cache(self._has_bucket))
         with ThreadPoolExecutor(_THREADS) as pool:
-            sizes, versions = zip(*(pool.map if remote else map)(self._stat, keys), strict=True)
-        columns = [
-            photos["key"],
-            pc.replace_with_mask(photos["size"], unknown, pa.array(sizes, pa.int64())),
-            pc.replace_with_mask(photos["version"], unknown, pa.array(versions, pa.string())),
-            photos["id"],
-        ]
-        return pa.record_batch(columns, schema=PHOTO_SCHEMA)
+            is_remote = not self.is_local or any(map(is_url, keys))
+            found = zip(*(pool.map if is_remote else map)(stat, keys), strict=True)
+        for name, values in zip(Entry._fields, found, strict=True):
+            column = pc.replace_with_mask(
+                photos[name], unknown, pa.array(values, photos[name].type)
+            )
+            photos = photos.set_column(PHOTO_SCHEMA.get_field_index(name), name, column)
+        return photos
 
-    def _stat(self, key: str) -> tuple[int | None, str]:
+    def _stat_listed(
+        self, has_bucket: Callable[[str], bool], key: str
+    ) -> tuple[int | None, str, bool]:
         try:
             store, name = self._find(key)
-            return store.stat(name) or (None, _UNREADABLE)
-        except (Denied, NotFound):  # reading it will give its rows the cause
-            return None, _UNREADABLE
+            if entry := store.stat(name):
+                return entry
+        except (BadCredentials, Unavailable):
+            raise
+        except StorageError:  # reading it will give its rows the cause
+            return None, _UNREADABLE, False
+        url = split_url(store.address)
+        return None, MISSING_VERSION if url is None or has_bucket(url[0]) else _UNREADABLE, False
+
+    def _has_bucket(self, address: str) -> bool:
+        return open_store(address, self._settings.source).exists()
+
+    def absent(self, photos: pa.Table) -> pa.Array:
+        was_asked = pc.or_(
+            pc.is_valid(photos["size"]),
+            pc.is_in(photos["version"], pa.array([MISSING_VERSION, _UNREADABLE])),
+        )
+        keys = photos["key"].filter(pc.invert(was_asked)).cast(pa.string())
+        is_relative = pc.invert(pc.match_substring_regex(keys, f"^/|{URL_PATTERN}"))
+        addresses = keys
+        if not self.is_local:
+            below_list = pc.binary_join_element_wise(self._folder, keys, "/")
+            addresses = pc.if_else(is_relative, below_list, keys)
+        in_bucket = pc.match_substring_regex(addresses, URL_PATTERN)
+        in_buckets = pa.table({"key": keys, "url": addresses}).filter(in_bucket)
+        missing = absent_from_buckets(in_buckets, self._settings.source)
+        for batch in pa.table({"key": keys}).filter(pc.invert(in_bucket)).to_batches(_BATCH_ROWS):
+            on_disk = batch["key"].to_pylist()
+            missing += [
+                key for key in on_disk if self._stat_listed(bool, key)[1] == MISSING_VERSION
+            ]
+        return pa.array(missing, pa.string())
 
     def _find(self, key: str) -> tuple[Store, str]:
-        if key.lower().startswith("s3://"):
-            store, name = open_parent(key, self._settings.source)
-        elif self.is_local or key.startswith("/"):
-            path = os.fsdecode(key.encode())  # keys are UTF-8, whatever the locale
-            store, name = open_parent(posixpath.join(f"{self._folder}/", path))
+        if self.is_local or key.startswith("/") or split_url(key):
+            store, name = open_parent(self._address_of(key), self._settings.source)
         else:
             store, name = open_store(self._folder, self._settings.source), key
         if name in ("", ".", ".."):
             raise NotFound(f"cannot read {store.address}: it is not a file")
         return store, name
+
+    def _address_of(self, key: str) -> str:
+        if split_url(key):
+            return key
+        is_path = self.is_local or key.startswith("/")
+        # Keys are UTF-8, whatever the locale.
+        return posixpath.join(f"{self._folder}/", os.fsdecode(key.encode()) if is_path else key)
 
 
 def _as_text(rows: Rows, column: str) -> pa.ChunkedArray:

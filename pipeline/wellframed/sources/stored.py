@@ -1,6 +1,7 @@
 """A SOURCE that is a folder, a bucket prefix or one photo."""
 
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -8,37 +9,44 @@ from wellframed.errors import WellframedError
 from wellframed.layout import OUTPUT_FOLDERS
 from wellframed.settings import CropSettings
 from wellframed.sources.base import PHOTO_SCHEMA, Batches, ListingCounts, Source
-from wellframed.sources.kinds import LOCKED_FOLDERS
-from wellframed.storage import NotFound, Store
+from wellframed.sources.patterns import NameFilter
+from wellframed.storage import NotFound, Store, open_store
 
 
 class FolderSource(Source):
     def __init__(self, store: Store, settings: CropSettings, dest: Store | None) -> None:
-        super().__init__(store, "", settings)
-        self._exclude = [store.locate(name) for name in LOCKED_FOLDERS]
+        names = NameFilter(store.address, settings.include, settings.exclude, skips_hidden=True)
+        super().__init__(store, "", settings, names)
+        self._exclude: list[str] = []
         if dest and dest.server == store.server:
-            output = tuple(dest.locate(f"{name}/") for name in OUTPUT_FOLDERS)
-            if store.address == dest.address or f"{store.address}/".startswith(output):
+            # On disk this follows links, as `thumbnails` may lead to another disk.
+            outputs = [open_store(dest.locate(name)).address for name in OUTPUT_FOLDERS]
+            if _is_same(store, dest) or any(_is_inside(store.address, one) for one in outputs):
                 raise WellframedError(
                     f"the output would mix with the photos in {store.address}:"
                     " give DEST a folder of its own"
                 )
-            if not store.address.startswith(f"{dest.address}/"):
+            self._exclude = outputs
+            if not _is_inside(store.address, dest.address):
                 self._exclude.append(dest.address)
-        with closing(store.list(exclude=self._exclude)) as listing:
-            if next(listing, None) is None and not store.is_local:
-                raise NotFound(f"there is nothing at {store.address}")
+
+    def check_exists(self) -> None:
+        with closing(self._listing()) as listing:
+            if next(listing, None) is None and not self.is_local:
+                raise NotFound(f"there is nothing at {self.address}")
 
     def _files(self, counts: ListingCounts) -> Batches:
-        with closing(self._store.list(exclude=self._exclude)) as listing:
+        with closing(self._listing()) as listing:
             for files in listing:
-                columns = [files["key"], files["size"], files["version"], pa.nulls(len(files))]
-                yield pa.record_batch(columns, schema=PHOTO_SCHEMA)
+                yield files.add_column(3, "id", pa.nulls(len(files), pa.string()))
+
+    def _listing(self) -> Batches:
+        return self._store.list(exclude=self._exclude, skip=self._names.skips)
 
 
 class SinglePhoto(Source):
     def __init__(self, store: Store, name: str, settings: CropSettings) -> None:
-        super().__init__(store, name, settings)
+        super().__init__(store, name, settings, NameFilter("", (), (), skips_hidden=False))
         self._name = name
 
     def _files(self, counts: ListingCounts) -> Batches:
@@ -46,3 +54,15 @@ class SinglePhoto(Source):
         if entry is None:
             raise NotFound(f"there is nothing at {self.address}")
         yield pa.RecordBatch.from_pylist([{"key": self._name, **entry._asdict()}], PHOTO_SCHEMA)
+
+
+def _is_same(one: Store, other: Store) -> bool:
+    """A disk that ignores letter case has many spellings for a folder."""
+    with suppress(OSError):
+        if one.is_local and Path(one.address).samefile(other.address):
+            return True
+    return one.address == other.address
+
+
+def _is_inside(address: str, folder: str) -> bool:
+    return f"{address}/".startswith(f"{folder}/")

@@ -1,27 +1,35 @@
 """The interface that a folder and a bucket share."""
 
+import re
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from wellframed.storage.faults import StorageError, TooLarge
 
-LISTING_SCHEMA = pa.schema([("key", pa.string()), ("size", pa.int64()), ("version", pa.string())])
-SCRATCH_PREFIX = ".wellframed-"  # starts the names of half-written files, locks and probes
+LISTING_SCHEMA = pa.schema(
+    [("key", pa.string()), ("size", pa.int64()), ("version", pa.string()), ("archived", pa.bool_())]
+)
+# Matches the key of a file that is being written, or that a killed process left behind.
+SCRATCH_PATTERN = r"(^|/)\.wellframed-[0-9a-f]{32}$"
+_SLASH = re.compile("/")
+
+SkipFolder = Callable[[str], bool]
 
 
 class Entry(NamedTuple):
     size: int
-    version: str  # the size with the ETag or the modification time
+    version: str  # the size with the ETag or the file's times
+    archived: bool = False
 
 
 class Store(ABC):
     """Files under one root, by keys like `a/b.jpg`. Picklable and thread-safe.
 
-    Every method retries passing faults, then raises a StorageError of one line.
+    Every method retries transient faults, then raises a StorageError of one line.
     """
 
     address: str  # absolute, and spelled one way
@@ -31,7 +39,7 @@ class Store(ABC):
         return f"{type(self).__name__}({self.address!r})"
 
     def locate(self, key: str) -> str:
-        """The key's full path or s3:// address."""
+        """The key's full path or URL."""
         return f"{self.address.removesuffix('/')}/{key}" if key else self.address
 
     @property
@@ -73,11 +81,13 @@ class Store(ABC):
 
     @abstractmethod
     def list(
-        self, folder: str = "", *, exclude: Sequence[str] = ()
+        self, folder: str = "", *, exclude: Sequence[str] = (), skip: SkipFolder | None = None
     ) -> Generator[pa.RecordBatch, None, None]:
         """Every file below `folder`, once, in any order, as batches of LISTING_SCHEMA.
 
-        Keys start at the store's root. `exclude` holds the addresses of folders to pass over.
+        Keys start at the store's root. `exclude` holds the addresses of folders to leave out.
+        `skip` is asked about folders' keys. Where it is true, the store saves what
+        work it can, and lists at least one key that starts with the folder's key and a slash.
         The listing advances only as it is consumed, and raises if any part of it fails.
         """
 
@@ -86,14 +96,24 @@ class Store(ABC):
         """The sorted names of the folders directly in `folder`."""
 
     @abstractmethod
+    def exists(self) -> bool:
+        """Whether the root folder, or the bucket, is there."""
+
+    @abstractmethod
     def check_reachable(self) -> None:
         """Fail within seconds, not the whole retry time, where no server answers."""
 
-    def check_writable(self) -> None:
-        self.check_reachable()
-        probe = scratch_name()
-        self.write(probe, b"")
-        self.delete([probe])
+    @abstractmethod
+    def check_writable(self, *, swaps: bool = True) -> None:
+        """Write and delete a file. With `swaps`, also check that `swap` can be relied on."""
+
+    @abstractmethod
+    def sweep_scratch(self, folders: Iterable[str] = ()) -> int:
+        """Delete the scratch files of killed writers, and return how many there were.
+
+        It reads only the root, and does no harm to a writer at work. `folders` are searched in
+        full: version 0.1 left its scratch files beside their targets.
+        """
 
     def _check_inside(self, key: str) -> None:
         if "\0" in key or not {"", ".", ".."}.isdisjoint(key.split("/")):
@@ -105,7 +125,16 @@ class Store(ABC):
 
 
 def scratch_name() -> str:
-    return SCRATCH_PREFIX + uuid.uuid4().hex
+    return f".wellframed-{uuid.uuid4().hex}"
+
+
+def is_scratch(key: str) -> bool:
+    return re.search(SCRATCH_PATTERN, key) is not None
+
+
+def folders_of(key: str, start: int = 0) -> list[str]:
+    """The folders on the way to a key that end at or after `start`: `a` and `a/b` for `a/b/c`."""
+    return [key[: slash.start()] for slash in _SLASH.finditer(key, start)]
 
 
 def printable(address: str) -> str:

@@ -14,7 +14,7 @@ _LONGEST_PAUSE_SECONDS = 5.0
 
 
 class StorageError(WellframedError):
-    """A store refused, and would again: a full disk, for one."""
+    """A request failed. Unless a subclass says otherwise, it would fail again."""
 
 
 class NotFound(StorageError):
@@ -22,7 +22,15 @@ class NotFound(StorageError):
 
 
 class Denied(StorageError):
-    """No permission, or no credentials."""
+    """No permission for this file or folder."""
+
+
+class BadCredentials(StorageError):
+    """Credentials are missing, wrong or expired, or the clock is off. No file is at fault."""
+
+
+class Archived(StorageError):
+    """The object is in an archive tier, and has to be restored before it can be read."""
 
 
 class TooLarge(StorageError):
@@ -34,17 +42,19 @@ class Conflict(StorageError):
 
 
 class Unavailable(StorageError):
-    """A passing fault that outlasted the retries. It says nothing about the file."""
+    """A transient fault that outlasted the retries. It says nothing about the file."""
 
 
-def retry(attempt: Callable[[], Result], seconds: float) -> Result:
-    """Repeat `attempt` while it raises Unavailable, with growing pauses, for about `seconds`."""
+def retry(
+    attempt: Callable[[], Result], seconds: float, fault: type[StorageError] = Unavailable
+) -> Result:
+    """Repeat `attempt` while it raises `fault`, with growing pauses, for about `seconds`."""
     deadline = time.monotonic() + seconds
     pause = _FIRST_PAUSE_SECONDS
     while True:
         try:
             return attempt()
-        except Unavailable:
+        except fault:
             if time.monotonic() >= deadline:
                 raise
         time.sleep(pause * random.uniform(0.5, 1))  # so that throttled workers spread out

@@ -1,6 +1,6 @@
 """List a bucket in parallel, whether or not its keys have folders.
 
-S3 gives keys in order, a page at a time, from any starting key. So the key space is cut into
+A bucket gives keys in order, a page at a time, from any starting key. So the key space is cut into
 ranges, one request at a time for each. Whenever threads are idle, a range that has more pages to
 go is cut again, at points guessed from the page just seen. A bad guess costs one request; the
 ranges always cover every key once.
@@ -10,14 +10,12 @@ import bisect
 import string
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-from typing import Any, NamedTuple
-from urllib.parse import unquote_plus
-from xml.etree import ElementTree
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wellframed.storage.base import LISTING_SCHEMA
+from wellframed.storage.base import SkipFolder, folders_of
 
 LISTING_THREADS = 16
 _CUTS_AT_ONCE = 3
@@ -36,43 +34,11 @@ class KeyRange(NamedTuple):
     token: str | None = None
 
 
-def parse_page(
-    response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: Any
-) -> None:
-    """A botocore hook that puts a Page in the response. Its own parser would cap the speed."""
-    if response_dict["status_code"] != 200:
-        return
-    root = ElementTree.fromstring(response_dict["body"])
-    namespace = root.tag[: root.tag.find("}") + 1]
-
-    def texts(name: str, parent: str | None = None) -> list[str]:
-        parents = [root] if parent is None else root.findall(namespace + parent)
-        return [element.findtext(namespace + name, "") for element in parents]
-
-    (truncated,), (token,) = texts("IsTruncated"), texts("NextContinuationToken")
-    if truncated != "false" and not token:  # say, a proxy's own page: it must not look empty
-        raise ElementTree.ParseError("not a listing")
-    decode = unquote_plus if texts("EncodingType") == ["url"] else str
-    sizes = texts("Size", "Contents")
-    columns = [
-        [decode(key) for key in texts("Key", "Contents")],
-        pa.array(sizes, pa.string()).cast(pa.int64()),
-        [*map(version_of, sizes, texts("ETag", "Contents"))],
-    ]
-    customized_response_dict["Page"] = Page(
-        pa.record_batch(columns, schema=LISTING_SCHEMA),
-        [decode(folder) for folder in texts("Prefix", "CommonPrefixes")],
-        token if truncated != "false" else None,
-    )
-    response_dict["body"] = b"<ListBucketResult/>"
-
-
-def version_of(size: int | str, etag: str) -> str:
-    return f"{size}-" + etag.strip('"')
-
-
 def list_in_parallel(
-    fetch: Callable[[KeyRange], Page], prefix: str, exclude: Sequence[str] = ()
+    fetch: Callable[[KeyRange], Page],
+    prefix: str,
+    exclude: Sequence[str] = (),
+    skip: SkipFolder = lambda _: False,
 ) -> Generator[pa.RecordBatch, None, None]:
     """All entries that `fetch` has under `prefix`, less those under the prefixes to `exclude`."""
     pool = ThreadPoolExecutor(LISTING_THREADS, "list")
@@ -84,7 +50,7 @@ def list_in_parallel(
             if entries := _wanted(page.entries, keys_wanted, exclude):
                 yield entries
             cuts = min(LISTING_THREADS - len(running) - 1, _CUTS_AT_ONCE)
-            for rest in _ranges_left(keys_wanted, page, len(prefix), exclude, cuts):
+            for rest in _ranges_left(keys_wanted, page, len(prefix), exclude, skip, cuts):
                 running[pool.submit(fetch, rest)] = rest
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
@@ -99,14 +65,15 @@ def _wanted(entries: pa.RecordBatch, keys: KeyRange, exclude: Sequence[str]) -> 
 
 
 def _ranges_left(
-    done: KeyRange, page: Page, fixed: int, exclude: Sequence[str], cuts: int
+    done: KeyRange, page: Page, fixed: int, exclude: Sequence[str], skip: SkipFolder, cuts: int
 ) -> list[KeyRange]:
     if page.token is None:
         return []
     keys = page.entries["key"].to_pylist()
     if not keys or keys != sorted(keys):  # S3's directory buckets list in no order
         return [done._replace(token=page.token)]
-    for prefix in exclude:
+    skipped = [f"{folder}/" for folder in folders_of(keys[-1], fixed) if skip(folder)]
+    for prefix in [*exclude, *skipped[:1]]:
         if keys[-1].startswith(prefix) and keys[-1] < (beyond := prefix + _LAST_CHARACTER):
             return [KeyRange(beyond, done.until)] if not done.until or beyond < done.until else []
     if done.until is not None and keys[-1] >= done.until:

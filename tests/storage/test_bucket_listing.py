@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wellframed.storage.s3_listing import Page, list_in_parallel
+from wellframed.storage.bucket_listing import Page, list_in_parallel
 
 
-def listed(keys, page_size, exclude=()):
+def listed(keys, page_size, exclude=(), skipped=()):
     """The keys found, and the key ranges asked for."""
     requests = []
 
@@ -23,7 +23,7 @@ def listed(keys, page_size, exclude=()):
         entries = pa.record_batch({"key": pa.array(keys[start:end], pa.string())})
         return Page(entries, [], str(end) if end < len(keys) else None)
 
-    batches = list_in_parallel(fetch, "", exclude)
+    batches = list_in_parallel(fetch, "", exclude, skipped.__contains__)
     return sorted(key for batch in batches for key in batch["key"].to_pylist()), requests
 
 
@@ -57,3 +57,9 @@ def test_an_excluded_folder_is_jumped_over():
     keys = ["a", *(f"out/{number:04}" for number in range(5000)), "z"]
     found, requests = listed(keys, 10, ["out/"])
     assert (found, len(requests)) == (["a", "z"], 2)
+
+
+def test_a_skipped_folder_costs_one_page():
+    keys = ["a", *(f"x/.snapshot/{number:04}/b" for number in range(5000)), "x/b", "z"]
+    found, requests = listed(keys, 10, skipped=["x/.snapshot"])
+    assert (found, len(requests)) == ([*keys[:10], "x/b", "z"], 2)

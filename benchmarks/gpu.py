@@ -29,16 +29,15 @@ from speed.contenders import job_for
 
 from support.environment import isolate
 from wellframed.boxes import iou
-from wellframed.catalog.blocks import largest_block
+from wellframed.executors.blocks import largest_block
 from wellframed.models.lookup import find_model
 from wellframed.photos import Photo
 from wellframed.records import View
 from wellframed.settings import CropSettings
-from wellframed.stages.batches import Cpu, Scorer
-from wellframed.stages.pixels import targets_of
+from wellframed.stages.workers import CpuWorker, GpuWorker
 from wellframed.storage import open_store
 
-TARGETS = targets_of(CropSettings(), {}, (0, 0))
+TARGETS = [rendition.target for rendition in CropSettings().renditions.values()]
 BATCH = largest_block(CropSettings())
 MOST_COMPARED = 200
 WINDOWS = 200  # about what a photo has for three sizes
@@ -82,10 +81,10 @@ def actor(paths: list[Path], options: argparse.Namespace) -> None:
     batch = paths[:BATCH]
     with tempfile.TemporaryDirectory() as dest:
         job = job_for(options.folder, open_store(dest), settings)
-    unknown = {"size": None, "version": None, "id": None, "known": []}
-    with closing(Cpu(job, decides=False)) as cpu:
-        block = cpu.view(pa.Table.from_pylist([{"key": path.name} | unknown for path in batch]))
-    scorer = Scorer(job, options.device)
+    unknown = {"size": None, "version": None, "id": None, "earlier": [], "overrides": []}
+    with closing(CpuWorker(job, with_model=False)) as cpu:
+        block = cpu.decode(pa.Table.from_pylist([{"key": path.name} | unknown for path in batch]))
+    scorer = GpuWorker(job, options.device)
     whole = rate(lambda: scorer(block), len(batch), options)
     print(f"One scoring actor, without Ray: {whole:,.0f} photos/s (5,000 wanted, goal 15,000)")
 

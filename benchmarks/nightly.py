@@ -31,12 +31,14 @@ from support.environment import isolate
 from support.minio import Minio, find_or_install
 from support.processes import descendants
 from support.proxy import FaultyProxy
-from wellframed.catalog.lease import Lease
-from wellframed.catalog.publish import Draft
-from wellframed.catalog.recipe import Choices, resolve
-from wellframed.catalog.rows import latest
 from wellframed.manifest import SCHEMA
+from wellframed.manifest.commit import Draft
+from wellframed.manifest.lease import Lease
+from wellframed.manifest.rows import latest
 from wellframed.manifest.snapshot import new_id
+from wellframed.planning.fingerprints import fingerprint_of
+from wellframed.planning.options import RunOptions
+from wellframed.planning.run_settings import resolve
 from wellframed.settings import CropSettings
 from wellframed.sources import open_source
 from wellframed.stages.job import Job
@@ -65,19 +67,26 @@ def made_up_rows(photos: pa.Table, job: Job) -> pa.Table:
     def boxes() -> pa.Array:
         return pa.ListArray.from_arrays(np.arange(count + 1, dtype=np.int32) * 4, numbers(4))
 
-    shares = pa.array(random.random(count, dtype=np.float32))
+    fractions = pa.array(random.random(count, dtype=np.float32))
     shared = {
         "key": photos["path"],
         "version": photos["version"],
         "checksum": random_hex(count, 32),
-        "people": one_each(box=boxes(), head=boxes(), confidence=shares),
-        "subjects": one_each(box=boxes(), share=shares),
+        "people": one_each(box=boxes(), head=boxes(), confidence=fractions),
+        "regions": one_each(
+            kind=pa.repeat("head", count), box=boxes(), confidence=fractions, weight=fractions
+        ),
+        "thumbnail_bytes": numbers(),
+        "subjects": one_each(box=boxes(), share=fractions),
     }
     tables = []
     for name, rendition in job.settings.renditions.items():
         words = f"thumbnails/{name}/", photos["path"], "-", random_hex(count, 28), ".jpg"
         varying = {edge: numbers() for edge in ("width", "height", "x1", "y1", "x2", "y2")}
-        varying |= shared | {"score": shares, "thumbnail": pc.binary_join_element_wise(*words, "")}
+        varying |= shared | {
+            "score": fractions,
+            "thumbnail": pc.binary_join_element_wise(*words, ""),
+        }
         fixed = {
             "rendition": name,
             "status": "ok",
@@ -85,8 +94,9 @@ def made_up_rows(photos: pa.Table, job: Job) -> pa.Table:
             "thumbnail_width": rendition.width,
             "thumbnail_height": rendition.height,
             "target": rendition.target_name,
-            "model": job.recipe.model,
-            "settings": job.identities[name],
+            "model": job.fingerprint.model,
+            "rules": job.fingerprint.rules,
+            "settings": job.fingerprint.encodings[name],
         }
         columns = [
             varying[field.name].cast(field.type)
@@ -103,14 +113,14 @@ def make_up_catalogue(listed: Path, dest: Store, count: int) -> pa.Table:
     photos = pa.table({"path": paths, "version": random_hex(count, 40)})
     pq.write_table(photos, listed)
     source = open_source(listed, CropSettings())
-    settings, spec, recipe, _ = resolve(CropSettings(), Choices(), source.address, None)
-    job = Job(new_id(), source, dest, spec, settings, recipe)
+    settings, spec, run_settings, _ = resolve(CropSettings(), RunOptions(), source.address, None)
+    job = Job(new_id(), source, dest, spec, settings, fingerprint_of(settings, run_settings))
     dest.check_writable()
     with Lease(dest, job.run) as lease:
         draft = Draft(dest)
         for start in range(0, count, STEP):
             draft.add(made_up_rows(photos.slice(start, STEP), job), SCHEMA.empty_table())
-        draft.publish(recipe, None, None, lease)
+        draft.publish(run_settings, None, None, lease)
     return photos
 
 

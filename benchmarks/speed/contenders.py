@@ -196,31 +196,46 @@ def paper(contest: Contest) -> Iterator[Crop]:
 @contextmanager
 def bare_loop(contest: Contest) -> Iterator[Crop]:
     """The job's stages in one thread: no Ray, no crash isolation, and the rows are not stored."""
-    from wellframed.stages.pixels import PixelWorker
-    from wellframed.stages.task import Task, checksum_of, conclude, order_for
+    from wellframed.stages.base import WorkItem
+    from wellframed.stages.isolated import pixel_stages
+    from wellframed.stages.needs import needs_of
+    from wellframed.stages.read import Read
+    from wellframed.stages.rows import rows_and_files
 
     job = job_for(contest.source, contest.dest, contest.settings)
-    worker = PixelWorker(job.spec, job.settings, decides=True)
+    read = Read(job.source.read, job.settings.limits)
+    stages = pixel_stages(job.spec, job.settings.renditions, job.settings.limits)
 
     def crop(path: Path) -> None:
-        data = job.source.read(path.name)
-        task = Task(path.name, len(data), None, None, {}, checksum=checksum_of(data))
-        task.order = order_for(task, job)
-        task.made = worker.make(task.key, data, task.order, None)
-        for file in conclude(task, job)[1]:
+        read([item := WorkItem(path.name)])
+        item.needs = needs_of(item, job.settings)
+        for stage in stages:
+            stage([item])
+        if item.failure:
+            raise item.failure.error(item.key)
+        for file in rows_and_files(item, job)[1]:
             job.dest.write(file.path, file.data)
 
     yield crop
 
 
 def job_for(source: Path, dest: Store, named: CropSettings) -> Any:
-    from wellframed.catalog.recipe import Choices, resolve
     from wellframed.manifest.snapshot import new_id
+    from wellframed.planning.fingerprints import fingerprint_of
+    from wellframed.planning.options import RunOptions
+    from wellframed.planning.run_settings import resolve
     from wellframed.sources import open_source
     from wellframed.stages.job import Job
 
-    settings, spec, recipe, _ = resolve(named, Choices(), str(source), None)
-    return Job(new_id(), open_source(source, settings), dest, spec, settings, recipe)
+    settings, spec, run_settings, _ = resolve(named, RunOptions(), str(source), None)
+    return Job(
+        new_id(),
+        open_source(source, settings),
+        dest,
+        spec,
+        settings,
+        fingerprint_of(settings, run_settings),
+    )
 
 
 NAMES = {

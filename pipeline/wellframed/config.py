@@ -37,6 +37,19 @@ def load_settings(
         raise WellframedError((f"{file}: " if in_file else "") + _explain(kind, error)) from None
 
 
+def keys_in(file: str | os.PathLike[str] | None) -> frozenset[str] | None:
+    return None if file is None else keys_of(_read_toml(Path(file)))
+
+
+def keys_of(values: Mapping[str, Any]) -> frozenset[str]:
+    """The path of each value, like `renditions/card/width`."""
+    return frozenset(
+        f"{name}{below}"
+        for name, value in values.items()
+        for below in ([f"/{key}" for key in keys_of(value)] if isinstance(value, Mapping) else [""])
+    )
+
+
 def _read_toml(file: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(file.read_text(encoding="utf-8-sig"))

@@ -5,4 +5,5 @@ MANIFESTS = "manifests"
 LEASE = "state/lease.json"
 OUTPUT_FOLDERS = ("thumbnails", "maps")
 REVIEW_LEDGER = ".wellframed-review"  # in a review page's folder
+
 MISSING_VERSION = "(missing)"  # the version of a listed photo that its store says is gone

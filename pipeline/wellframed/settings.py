@@ -14,7 +14,7 @@ from wellframed.records import Framing, Target
 _SIZE = re.compile(r"(\d{1,9})\s*(?:px)?\s*[x*\N{MULTIPLICATION SIGN}]\s*(\d{1,9})\s*(?:px)?")
 _RENDITION_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}")
 # What may follow a size, as in `hero=1200x400:tight:blur`.
-_SIZE_WORDS = {
+SIZE_WORDS = {
     **{str(framing): ("framing", str(framing)) for framing in Framing},
     **{"pad": ("pad", "plain"), "blur": ("pad", "blur"), "nopad": ("pad", "none")},
     **{shape: ("shape", shape) for shape in ("free", "fixed")},
@@ -105,7 +105,7 @@ class Limits(Settings):
     """Width times height, read from the header."""
     max_bytes: int = Field(default=512 * 2**20, ge=1)
     """File size, read from the listing."""
-    max_seconds: float = Field(default=120, gt=0, le=86_400)
+    max_seconds: float = Field(default=120.0, gt=0, le=86_400)
     """How long one photo's decoding and rendering may take."""
     max_memory_mb: int = Field(default=4096, ge=512, le=2**20)
     """How much memory each worker's decoding process may take, on Linux."""
@@ -233,11 +233,11 @@ def parse_sizes(texts: Iterable[str]) -> dict[str, dict[str, int | str]]:
 def _fields(words: Iterable[str], text: str) -> dict[str, int | str]:
     fields: dict[str, int | str] = {}
     for word in words:
-        if word not in _SIZE_WORDS:
+        if word not in SIZE_WORDS:
             raise WellframedError(
-                f"the size {text!r} has {word!r}, which is none of {', '.join(_SIZE_WORDS)}"
+                f"the size {text!r} has {word!r}, which is none of {', '.join(SIZE_WORDS)}"
             )
-        name, value = _SIZE_WORDS[word]
+        name, value = SIZE_WORDS[word]
         if fields.setdefault(name, value) != value:
             raise WellframedError(f"the size {text!r} sets its {name} twice")
     return fields

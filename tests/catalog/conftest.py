@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from support.catalogue import SIZES, Catalogue, NotIsolated
@@ -9,16 +11,18 @@ from support.editor import Editor
 def models(monkeypatch):
     """The models by name. A test stands for an upgrade by replacing one."""
     specs = {"default": CentreSpec(), "gbvs": CentreSpec("corner-1", corner=True)}
-    monkeypatch.setattr("wellframed.catalog.recipe.find_model", lambda name, people: specs[name])
+    monkeypatch.setattr(
+        "wellframed.planning.run_settings.find_model", lambda name, people: specs[name]
+    )
     return specs
 
 
 @pytest.fixture
 def quick(models, monkeypatch):
     """No child processes, and spans so small that every test crosses their edges."""
-    monkeypatch.setattr("wellframed.stages.batches.Isolated", NotIsolated)
-    for module in ("spans", "publish"):
-        monkeypatch.setattr(f"wellframed.catalog.{module}.SPAN_ROWS", 8)
+    monkeypatch.setattr("wellframed.stages.isolated.Isolated", NotIsolated)
+    for module in ("spans", "commit"):
+        monkeypatch.setattr(f"wellframed.manifest.{module}.SPAN_ROWS", 8)
 
 
 @pytest.fixture
@@ -38,3 +42,29 @@ def editor(catalogue, tmp_path, capsys):
     catalogue.fill(6)
     catalogue.run(renditions=SIZES)
     return Editor(catalogue, tmp_path, capsys)
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    """Moves the calendar on by some days."""
+
+    class Calendar(datetime):
+        ahead = timedelta()
+
+        @classmethod
+        def now(cls, zone=UTC):
+            return datetime.now(zone) + cls.ahead
+
+    def wait(days):
+        Calendar.ahead += timedelta(days=days)
+
+    for module in ("manifest.cleanup", "manifest.snapshot", "overrides.imports"):
+        monkeypatch.setattr(f"wellframed.{module}.datetime", Calendar)
+    return wait
+
+
+@pytest.fixture
+def hurried(monkeypatch):
+    """Every block reaches the journal, and the lease of a "killed" run lapses at once."""
+    monkeypatch.setattr("wellframed.manifest.journal.FLUSH_SECONDS", 0)
+    monkeypatch.setattr("wellframed.manifest.lease.LAPSE_SECONDS", 0)

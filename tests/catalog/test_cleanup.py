@@ -1,35 +1,15 @@
 """What is deleted, and above all what is not."""
 
 import random
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from support.catalogue import SIZES, jpeg
 from wellframed import WellframedError
-from wellframed.catalog.rollback import roll_back
+from wellframed.manifest.rollback import roll_back
 from wellframed.manifest.snapshot import read_current, read_history
 from wellframed.sources.stored import FolderSource
 from wellframed.storage import Unavailable
-
-
-@pytest.fixture
-def wait(monkeypatch):
-    """Moves the calendar on by some days."""
-
-    class Calendar(datetime):
-        ahead = timedelta()
-
-        @classmethod
-        def now(cls, zone=UTC):
-            return datetime.now(zone) + cls.ahead
-
-    def wait(days):
-        Calendar.ahead += timedelta(days=days)
-
-    for module in ("catalog.cleanup", "manifest.snapshot"):
-        monkeypatch.setattr(f"wellframed.{module}.datetime", Calendar)
-    return wait
 
 
 def kept(catalogue):
@@ -240,3 +220,36 @@ def test_any_series_of_nights_keeps_exactly_what_is_needed(catalogue, wait, seed
             named = catalogue.named_files(manifest)
             needed |= {path for path in named if path.rpartition("/")[2].startswith(stems)}
         assert set(catalogue.files()) == needed
+
+
+def test_a_listed_photo_that_its_store_lacks_is_taken_down_under_the_guard(anywhere):
+    anywhere.fill(12)
+    anywhere.source.write("list.txt", "".join(f"{n:04d}.jpg\n" for n in range(12)).encode())
+    listed = anywhere.source.locate("list.txt")
+    for _ in range(2):
+        anywhere.add("0000.jpg")
+        anywhere.run(address=listed, renditions=SIZES, maps=True)
+    anywhere.source.delete(["0000.jpg"])
+    assert anywhere.run(address=listed, limit=2).files_deleted == 0
+    summary = anywhere.run(address=listed)
+    assert (summary.removed, summary.files_deleted) == (1, 8)
+    assert anywhere.rows()["0000.jpg", "a"]["status"] == "error"
+    assert not anywhere.run(address=listed).published
+
+    anywhere.source.delete(f"{number:04d}.jpg" for number in range(9))
+    with pytest.raises(WellframedError, match="--allow-removals"):
+        anywhere.run(address=listed)
+    anywhere.add(*(f"{number:04d}.jpg" for number in range(9)))
+    assert anywhere.run(address=listed).catalogue_errors == 0
+
+
+def test_an_empty_mount_point_is_no_takedown_but_a_deleted_folder_is(catalogue, tmp_path):
+    catalogue.fill(20)
+    catalogue.add("archive/one.jpg", "archive/two.jpg")
+    catalogue.run(renditions=SIZES)
+    for photo in (tmp_path / "photos/archive").iterdir():
+        photo.unlink()
+    with pytest.raises(WellframedError, match=r"archive.*not mounted"):
+        catalogue.run()
+    (tmp_path / "photos/archive").rmdir()
+    assert catalogue.run().removed == 2

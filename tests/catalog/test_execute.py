@@ -9,11 +9,11 @@ import pytest
 
 from support import REPOSITORY, centre_model
 from support.catalogue import SIZES, Catalogue, in_this_process, jpeg, pausing
-from support.centre_model import CentreSpec
+from support.centre_model import CentreSpec, DiesOnceOnArrival, WaitsForASecondWorker
 from support.processes import descendants
-from wellframed import Cropper
+from wellframed import Cropper, WellframedError
 from wellframed.boxes import iou
-from wellframed.catalog.run import on_ray
+from wellframed.executors.base import on_ray
 from wellframed.executors.cluster import ray_session
 from wellframed.storage import StorageError
 
@@ -25,6 +25,7 @@ def one_ray():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(REPOSITORY / "tests"), prepend=os.pathsep)
         with ray_session(cpus=2, gpus=1):
+            patch.setattr("wellframed.executors.ray_data.TORCH_DEVICE", "cpu")
             yield
 
 
@@ -137,3 +138,43 @@ def test_fault_in_dest_comes_back_as_one_line(models, tmp_path):
     catalogue.dest.write("thumbnails", b"a file where the folder should be")
     with pytest.raises(StorageError, match=r"^cannot write to [^\n]*$"):
         catalogue.run(renditions=SIZES, device="cpu")
+
+
+def test_a_bug_on_a_gpu_actor_costs_one_photo(models, tmp_path):
+    pytest.importorskip("timm")
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest", on_ray)
+    catalogue.fill(6)
+    catalogue.source.write("0002x.jpg", jpeg(centre_model.HITS_A_BUG))
+    summary = catalogue.run(renditions=SIZES, device="gpu")
+    assert (summary.cropped, summary.failed) == (6, 1) and "in decide" in summary.tracebacks[0]
+
+
+def test_a_gpu_that_cannot_compute_is_refused_or_passed_over(models, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("wellframed.executors.ray_data.TORCH_DEVICE", "cuda:99")
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest", on_ray)
+    catalogue.fill(1)
+    with pytest.raises(WellframedError, match=r"--device gpu, but (CUDA does not work|.* lack)"):
+        catalogue.run(renditions=SIZES, device="gpu")
+    assert catalogue.run(renditions=SIZES).device == "cpu" and "on the CPUs" in caplog.text
+
+
+def test_an_actor_that_dies_as_it_starts_is_replaced(models, tmp_path):
+    models["default"] = DiesOnceOnArrival(marker=str(tmp_path / "died"))
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest", on_ray)
+    catalogue.fill(2)
+    assert catalogue.run(renditions=SIZES, device="cpu").cropped == 2
+    assert (tmp_path / "died").exists()
+
+
+def test_a_pool_that_has_shrunk_grows_again(models, tmp_path, monkeypatch):
+    import ray.data
+
+    def from_one(**options):
+        return strategy(**options | {"initial_size": 1})
+
+    strategy = ray.data.ActorPoolStrategy
+    monkeypatch.setattr(ray.data, "ActorPoolStrategy", from_one)
+    models["default"] = WaitsForASecondWorker(folder=str(tmp_path))
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest", on_ray)
+    catalogue.fill(20)
+    assert catalogue.run(renditions=SIZES, device="cpu").cropped == 20

@@ -3,47 +3,20 @@
 import errno
 import itertools
 import threading
-from contextlib import contextmanager
-from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
-from support.catalogue import SIZES, Catalogue, pausing
+from support import centre_model
+from support.catalogue import SIZES, Catalogue, jpeg, pausing
+from support.faults import Killed, dying
 from support.proxy import FaultyProxy
-from wellframed.catalog import lease
-from wellframed.catalog.lease import Holder, OtherRun
-from wellframed.storage import StorageError
+from wellframed.manifest import lease
+from wellframed.manifest.lease import Holder, OtherRun
+from wellframed.sources import Source
+from wellframed.storage import Archived, BadCredentials, StorageError
 
-
-class Killed(BaseException):
-    pass
-
-
-@pytest.fixture(autouse=True)
-def hurried(monkeypatch):
-    monkeypatch.setattr("wellframed.catalog.journal.FLUSH_SECONDS", 0)
-    monkeypatch.setattr(lease, "LAPSE_SECONDS", 0)  # a "killed" run's process is still here
-
-
-@contextmanager
-def dying(store, should_die):
-    """From the first change for which `should_die(what)` holds, the store takes no more."""
-    dead = threading.Event()
-
-    def mortal(method):
-        def change(self, what, *arguments, **keywords):
-            what = what if isinstance(what, str) else list(what)
-            if dead.is_set() or (what and should_die(what)):
-                dead.set()
-                raise Killed
-            return method(self, what, *arguments, **keywords)
-
-        return change
-
-    with pytest.MonkeyPatch.context() as patch:
-        for name in ("write", "swap", "delete"):
-            patch.setattr(type(store), name, mortal(getattr(type(store), name)))
-        yield
+pytestmark = pytest.mark.usefixtures("hurried")
 
 
 def test_killed_before_any_change_to_dest(quick, tmp_path, dest_address):
@@ -154,16 +127,15 @@ def test_lease_of_a_run_killed_on_another_machine_lapses(anywhere, monkeypatch):
 def test_full_disk_stops_the_run_and_blames_no_photo(catalogue, monkeypatch):
     catalogue.fill(2)
     catalogue.run(renditions=SIZES)
-    before, real_open = catalogue.rows(), Path.open
+    before = catalogue.rows()
     catalogue.fill(8)
 
-    def full(path, mode="r", *arguments, **keywords):
-        if "x" in mode:
-            raise OSError(errno.ENOSPC, "No space left on device")
-        return real_open(path, mode, *arguments, **keywords)
+    def full(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
 
+    filling = "wellframed.storage.folder_writing._fill"
     with monkeypatch.context() as patch, pytest.raises(StorageError, match="No space left"):
-        catalogue.run(pausing(lambda: patch.setattr(Path, "open", full)))
+        catalogue.run(pausing(lambda: patch.setattr(filling, full)))
     assert catalogue.rows() == before
     summary = catalogue.run()
     assert (summary.cropped, summary.catalogue_errors) == (6, 0)
@@ -205,3 +177,49 @@ def test_store_restarted_in_mid_run(in_bucket, minio):
     back.join()
     assert summary.cropped == 6
     in_bucket.assert_whole()
+
+
+def test_bad_credentials_stop_the_run_and_blame_no_photo(catalogue, monkeypatch):
+    def expired(source, key):
+        raise BadCredentials("the token has expired")
+
+    catalogue.fill(2)
+    catalogue.run(renditions=SIZES)
+    before = catalogue.rows()
+    catalogue.fill(3)
+    monkeypatch.setattr(Source, "read", expired)
+    with pytest.raises(BadCredentials):
+        catalogue.run()
+    assert catalogue.rows() == before
+
+
+@pytest.mark.parametrize("told_by", ["listing", "read"])
+def test_archived_photos_keep_their_rows_and_are_no_errors(catalogue, monkeypatch, told_by):
+    def photos(source, *arguments):
+        for batch in real_photos(source, *arguments):
+            yield batch.set_column(4, "archived", pa.repeat(True, len(batch)))
+
+    def read(source, key):
+        assert told_by == "read"
+        raise Archived("it is in cold storage")
+
+    catalogue.fill(1)
+    catalogue.run(renditions=SIZES)
+    before, real_photos = catalogue.rows(), Source.photos
+    catalogue.fill(3)
+    with monkeypatch.context() as patch:
+        patch.setattr(Source, "read", read)
+        patch.setattr(Source, "photos", photos if told_by == "listing" else real_photos)
+        summary = catalogue.run()
+    assert (summary.archived, summary.failed, summary.published) == (3, 0, False)
+    assert catalogue.rows() == before and catalogue.run().cropped == 3
+
+
+def test_a_bug_costs_one_photo_and_its_traceback_is_logged(catalogue, caplog):
+    catalogue.fill(2)
+    catalogue.source.write("odd.jpg", jpeg(centre_model.HITS_A_BUG))
+    summary = catalogue.run(renditions=SIZES)
+    row = catalogue.rows()["odd.jpg", "a"]
+    assert (summary.cropped, row["error_kind"]) == (2, "passing")
+    assert row["error"].startswith("ZeroDivisionError")
+    assert "centre_model.py" in caplog.text and "centre_model.py" in summary.tracebacks[0]

@@ -1,27 +1,27 @@
 """What runs make of overrides."""
 
+import itertools
 from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
 import pytest
 
-from support.catalogue import SIZES, Catalogue, in_this_process, jpeg, pausing
+from support.catalogue import SIZES, Catalogue, in_this_process, jpeg, never, pausing
 from support.centre_model import CentreSpec
 from support.editor import Editor
+from support.faults import Killed, dying
 from wellframed import WellframedError
-from wellframed.catalog.rollback import roll_back
+from wellframed.boxes import Box
+from wellframed.manifest.rollback import roll_back
 from wellframed.manifest.schema import box_of
 from wellframed.models.lookup import find_model
-from wellframed.stages.batches import Cpu, Scorer
+from wellframed.stages.workers import CpuWorker, GpuWorker
 
 EDIT, BOX, CENTRE = "0001.jpg,a,box,70,40,110,80", (70, 40, 110, 80), (15, 0, 105, 90)
 EDITED = ("0001.jpg", "a")
 
 
 def is_quiet(catalogue):
-    def never(plan):
-        raise AssertionError("there should be no work")
-
     return not catalogue.run(never).published
 
 
@@ -184,11 +184,11 @@ def test_a_lost_file_is_no_removal(editor, catalogue):
 
 
 @contextmanager
-def as_on_gpus(plan):
+def as_on_gpus(job, plan):
     def results():
-        scorer = Scorer(plan.job, None)
-        with closing(Cpu(plan.job, decides=False)) as cpu:
-            yield from (cpu.render(scorer(cpu.view(block))) for block in plan.work())
+        gpu = GpuWorker(job, None)
+        with closing(CpuWorker(job, with_model=False)) as cpu:
+            yield from (cpu.render(gpu(cpu.decode(block))) for block in plan.work())
 
     yield SimpleNamespace(device="gpu", workers=1, results=results)
 
@@ -219,3 +219,48 @@ def test_regions_stay_in_with_the_real_models(quick, models, tmp_path, capsys, m
             ("padded" in rows[key]["flags"]) == (key == "too-wide.jpg") == (x2 - x1 > y2 - y1 + 1)
         )
     assert box_of(rows["rounded.jpg"]) == regions["rounded.jpg"][1]
+
+
+def test_a_runs_import_takes_effect_with_its_manifest_or_not_at_all(
+    quick, hurried, tmp_path, capsys
+):
+    for moment in itertools.count():
+        catalogue = Catalogue(tmp_path / "photos", tmp_path / f"dest-{moment}")
+        editor = Editor(catalogue, tmp_path, capsys)
+        catalogue.fill(2)
+        catalogue.run(renditions=SIZES, overrides=editor.table(EDIT))
+        changes = itertools.count(-moment)
+        try:
+            with dying(catalogue.dest, lambda what, changes=changes: next(changes) == 0):
+                catalogue.run(overrides=editor.table("0001.jpg,a,box,0,0,9,9"))
+            break
+        except Killed:
+            published = catalogue.rows()
+        assert catalogue.run().thumbnails_written == 0 and catalogue.rows() == published
+        assert box_of(published[EDITED]) == tuple(editor.stored()[0][x] for x in Box._fields)
+    assert moment > 10
+
+
+def test_any_import_can_be_undone_for_keep_days(editor, catalogue, wait):
+    editor.imports(EDIT, "0002.jpg,,whole")
+    good = editor.stored()
+    wrong = editor.table("0001.jpg,a,box,0,0,9,9", "0002.jpg,,remove", "0003.jpg,,whole")
+    for import_it in (
+        lambda: catalogue.run(overrides=wrong),
+        lambda: editor.command("--import", wrong),
+    ):
+        import_it()
+        wait(1)
+        assert "2 restored, 1 removed" in editor.command("--undo")
+        assert editor.stored() == good
+        wait(1)
+    catalogue.run()
+    assert box_of(catalogue.rows()[EDITED]) == BOX
+
+    *_, first = editor.command("--history").splitlines()
+    editor.imports("0001.jpg,a,box,0,0,20,20")
+    assert "1 left, as changed since" in editor.command("--undo", first.split()[0])
+    assert [row["x2"] for row in editor.stored()] == [20]
+    wait(31)
+    catalogue.run()
+    assert "keeps no import" in editor.command("--undo", status=2)

@@ -3,8 +3,8 @@ import pytest
 from support.catalogue import SIZES
 from support.centre_model import CentreSpec
 from wellframed import WellframedError
-from wellframed.catalog.rollback import roll_back
 from wellframed.cli import main
+from wellframed.manifest.rollback import roll_back
 
 
 def test_next_night_with_the_same_command_does_not_undo_it(anywhere, capsys):
@@ -95,13 +95,9 @@ def test_photos_that_changed_since(catalogue):
     roll_back(catalogue.dest, first)
     rows = catalogue.rows()
     catalogue.assert_whole()
-    assert rows["0000.jpg", "a"]["thumbnail"] == good["0000.jpg", "a"]["thumbnail"]
-    assert rows["0000.jpg", "a"]["flags"] == ["stale"]
-    assert "0001.jpg" not in catalogue.photos()
-    assert all(rows[key, "a"] == later[key, "a"] for key in ("0002.jpg", "new.jpg"))
+    assert "0001.jpg" not in catalogue.photos() and rows["0003.jpg", "a"] == good["0003.jpg", "a"]
+    assert all(rows[key, "a"] == later[key, "a"] for key in ("0000.jpg", "0002.jpg", "new.jpg"))
     assert not catalogue.run().published
-    catalogue.add("0000.jpg")
-    assert catalogue.run().cropped == 1 and catalogue.rows()["0000.jpg", "a"]["flags"] == []
 
 
 def test_dropped_size_comes_back(catalogue):
@@ -121,3 +117,18 @@ def test_refusals(catalogue):
     for identifier, message in [(first, "stable names"), ("../x", "keeps no earlier manifest")]:
         with pytest.raises(WellframedError, match=message):
             roll_back(catalogue.dest, identifier)
+
+
+def test_no_row_is_published_whose_file_is_gone(anywhere):
+    anywhere.fill(3)
+    first = anywhere.run(renditions=SIZES).manifest
+    good = anywhere.rows()
+    anywhere.add("new.jpg")
+    anywhere.run(model="gbvs")
+    later = anywhere.rows()
+    anywhere.dest.delete([good["0000.jpg", "a"]["thumbnail"], later["new.jpg", "a"]["thumbnail"]])
+    roll_back(anywhere.dest, first)
+    anywhere.assert_whole()
+    assert anywhere.rows()["0000.jpg", "a"] == later["0000.jpg", "a"]
+    assert anywhere.run().cropped == 2 and good.items() <= anywhere.rows().items()
+    anywhere.assert_whole()

@@ -9,18 +9,13 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from support.catalogue import SIZES, Catalogue, NotIsolated, jpeg
+from support.catalogue import SIZES, Catalogue, NotIsolated, jpeg, never
 from support.centre_model import CentreSpec
 from wellframed import WellframedError
-from wellframed.catalog.rollback import roll_back
 from wellframed.sources import Source
 from wellframed.storage import Unavailable
 
 BOX = ("x1", "y1", "x2", "y2")
-
-
-def never(*arguments):
-    raise AssertionError("there should be nothing to do")
 
 
 def picture(catalogue, path):
@@ -193,7 +188,7 @@ def test_no_render_never_costs_a_live_thumbnail(catalogue):
             catalogue.run(never, render=False, **options)
 
     catalogue.fill(3)
-    first = catalogue.run(renditions=SIZES).manifest
+    catalogue.run(renditions=SIZES)
     live = catalogue.named_files()
     refused(model="gbvs")
     refused(renditions={"a": SIZES["b"]})
@@ -205,7 +200,8 @@ def test_no_render_never_costs_a_live_thumbnail(catalogue):
     catalogue.add("0000.jpg")
     refused()
     catalogue.run()
-    roll_back(catalogue.dest, first)  # 0000.jpg is now stale, under its new version
+    catalogue.source.write("0000.jpg", b"broken")
+    catalogue.run()  # it is now stale, under its new version
     refused(renditions={"d": SIZES["a"]})
 
 
@@ -246,7 +242,7 @@ def test_photo_that_fails_tonight_keeps_its_row_as_stale(catalogue):
     assert catalogue.rows()["0000.jpg", "a"] | {"version": None} == before | {"version": None}
 
 
-def test_passing_fault_is_tried_again_next_run(catalogue, monkeypatch):
+def test_transient_fault_is_tried_again_next_run(catalogue, monkeypatch):
     def down(source, key):
         raise Unavailable("no answer")
 
@@ -271,7 +267,7 @@ def test_byte_limit_is_refused_from_the_listing_until_it_is_raised(catalogue, mo
     assert catalogue.run(limits={"max_bytes": 10**6}).cropped == 1
 
 
-def test_error_share_decides_the_verdict(catalogue):
+def test_the_fraction_of_errors_decides_the_exit_status(catalogue):
     catalogue.fill(3)
     catalogue.source.write("bad.jpg", b"<html>")
     assert catalogue.run(renditions=SIZES, max_error_share=0.2).too_many_errors
@@ -295,7 +291,7 @@ def test_lost_pointer_is_not_taken_for_a_new_dest(catalogue, interrupted):
     if interrupted:
         catalogue.interrupt(model="gbvs")
     catalogue.dest.delete(["current.json"])
-    with pytest.raises(WellframedError, match=f"copy .*{manifest}/manifest.json"):
+    with pytest.raises(WellframedError, match=r"current\.json is missing.*--repair"):
         catalogue.run(never)
     catalogue.dest.write("current.json", catalogue.dest.read(f"manifests/{manifest}/manifest.json"))
     assert catalogue.run(never).unchanged == 1
@@ -334,7 +330,7 @@ def test_odd_keys_and_other_files(quick, dest_address):
         "x.jpg",
         "x.png",
         "l" * 240 + ".jpg",
-        "..jpg/é.jpg",
+        "x..jpg/é.jpg",
     ]
     catalogue.add(*keys, ".DS_Store", "._x.jpg", "x.xmp", "x.CR2")
     summary = catalogue.run(renditions=SIZES)
@@ -375,7 +371,7 @@ def test_one_photo_as_source(catalogue):
 
 
 def test_more_than_a_page_of_keys_in_a_bucket(models, bucket, monkeypatch):
-    monkeypatch.setattr("wellframed.stages.batches.Isolated", NotIsolated)
+    monkeypatch.setattr("wellframed.stages.isolated.Isolated", NotIsolated)
     catalogue = Catalogue(f"{bucket}/in", f"{bucket}/out")
     with ThreadPoolExecutor(8) as writers:
         list(writers.map(catalogue.add, (f"{number}.jpg" for number in range(1050))))

@@ -6,7 +6,7 @@ import pytest
 from support import centre_model
 from support.catalogue import SIZES, Catalogue, jpeg
 from support.processes import descendants
-from wellframed.catalog.small_run import MOST_PHOTOS, is_small, without_ray
+from wellframed.executors.local import MOST_PHOTOS, is_small, without_ray
 from wellframed.settings import CropSettings
 
 
@@ -28,8 +28,8 @@ def test_ray_is_left_out_only_where_nothing_asks_for_it(
     monkeypatch, photos, device, address, small
 ):
     monkeypatch.setenv("RAY_ADDRESS", address)
-    job = SimpleNamespace(settings=CropSettings(device=device))
-    assert is_small(SimpleNamespace(job=job, counts=SimpleNamespace(to_do=photos))) == small
+    settings, counts = CropSettings(device=device), SimpleNamespace(to_do=photos)
+    assert is_small(SimpleNamespace(settings=settings, counts=counts)) == small
 
 
 def test_a_crash_costs_one_photo_and_the_rows_are_the_usual_ones(models, tmp_path):

@@ -11,6 +11,7 @@ import pytest
 from support.catalogue import Catalogue
 from support.processes import PATIENCE_SECONDS, kill_tree, wait_until
 from wellframed.cli import main
+from wellframed.settings import SIZE_WORDS
 
 
 @pytest.fixture(params=["without Ray", "on Ray"])
@@ -82,7 +83,7 @@ def test_driver_killed_in_mid_run(tmp_path, dest_address, monkeypatch):
 )
 def test_bad_input_gets_one_line_before_any_work(words, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("wellframed.catalog.run._work", None)
+    monkeypatch.setattr("wellframed.catalog.run.execute", None)
     Catalogue("photos", "out").add("one.jpg")
     Catalogue("notes", "out").add("one.xmp")
     assert main(["crop", *words.split()]) == 2
@@ -96,3 +97,39 @@ def test_a_quiet_night_and_readers_import_neither_ray_nor_torch():
         "assert not {'ray', 'torch', 'onnxruntime'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_sigterm_is_reported_and_finished_work_is_kept(tmp_path, either_way):
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest")
+    catalogue.fill(200)
+    run = crop(catalogue, "--size", "a=40x30", "--workers", "1")
+    try:
+        wait_until(lambda: len(catalogue.files()) > 100 or run.poll() is not None, "thumbnails")
+        run.terminate()
+        errors = run.communicate(timeout=PATIENCE_SECONDS)[1]
+    finally:
+        if run.poll() is None:
+            kill_tree(run.pid)
+    assert run.returncode == 143 and "stopped by SIGTERM" in errors and "Traceback" not in errors
+    assert catalogue.files("state/journal")
+
+
+def test_a_reader_that_leaves_early_causes_no_traceback(tmp_path):
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest")
+    catalogue.fill(1)
+    run = crop(catalogue, "--dry-run")
+    run.stdout.close()
+    assert run.stderr.read() == "" and run.wait() in (0, 141)
+
+
+def test_a_bug_has_its_own_exit_status_and_a_traceback(monkeypatch, capsys):
+    monkeypatch.setattr("wellframed.catalog.run.crop_catalog", lambda *arguments: 1 / 0)
+    assert main(["crop", "photos", "out"]) == 3
+    assert "ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_help_explains_every_size_word(capsys):
+    with pytest.raises(SystemExit):
+        main(["crop", "--help"])
+    explained = re.findall(r"^  (\w+)  +\w", capsys.readouterr().out, re.MULTILINE)
+    assert set(SIZE_WORDS) <= set(explained)

@@ -12,12 +12,12 @@ from wellframed.cli import main
 def quick(monkeypatch, tmp_path):
     """Models that cost nothing, no child processes, and spans that every test crosses."""
     specs = {"default": CentreSpec(), "gbvs": CentreSpec("corner-1", corner=True)}
-    for module in ("catalog.recipe", "review.report"):
+    for module in ("planning.run_settings", "review.report"):
         monkeypatch.setattr(f"wellframed.{module}.find_model", lambda name, people: specs[name])
-    for module in ("stages.batches", "review.report", "review.trial"):
+    for module in ("stages.isolated", "review.report"):
         monkeypatch.setattr(f"wellframed.{module}.Isolated", NotIsolated)
-    for module in ("spans", "publish"):
-        monkeypatch.setattr(f"wellframed.catalog.{module}.SPAN_ROWS", 8)
+    for module in ("spans", "commit"):
+        monkeypatch.setattr(f"wellframed.manifest.{module}.SPAN_ROWS", 8)
     monkeypatch.chdir(tmp_path)
 
 

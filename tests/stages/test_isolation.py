@@ -9,9 +9,11 @@ import pytest
 
 from support import centre_model
 from support.centre_model import CentreSpec
-from wellframed.errors import PhotoError, WellframedError
+from wellframed.errors import PhotoError, TransientError, WellframedError
 from wellframed.settings import Limits
-from wellframed.stages.isolation import Isolated, TransientError
+from wellframed.stages.base import Needs, WorkItem
+from wellframed.stages.isolated import IsolatedStages
+from wellframed.stages.isolation import Isolated
 
 
 @pytest.fixture
@@ -30,15 +32,16 @@ def isolated():
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 def test_photo_past_the_memory_limit_is_named(isolated):
     child = isolated(CentreSpec, max_memory_mb=1024)
-    with pytest.raises(PhotoError, match=r"over 1024 MB .* 2 tries"):
+    with pytest.raises(PhotoError, match=r"over 1024 MB"):
         child.call(CentreSpec.view_size, (centre_model.IS_GREEDY, 1))
     assert child.call(CentreSpec.view_size, (1, 1)) == (16, 16)
 
 
-def test_one_death_is_forgiven(isolated, tmp_path):
-    once = f"test -e {tmp_path}/died || {{ touch {tmp_path}/died; kill -9 $PPID; }}"
-    assert isolated(partial(str, once)).call(os.system) == 0
-    assert (tmp_path / "died").exists()
+def test_one_death_is_forgiven(tmp_path):
+    stages = IsolatedStages(partial(list, [centre_model.DiesOnce(tmp_path / "died")]), Limits())
+    stages([item := WorkItem("a.jpg", needs=Needs(render=["a"]))])
+    stages.close()
+    assert item.any_failure is None and (tmp_path / "died").exists()
 
 
 def test_shutdown_and_our_own_faults_are_not_the_photos(isolated):

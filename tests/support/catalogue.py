@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import pickle
 from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
@@ -10,12 +11,13 @@ import pytest
 from PIL import Image
 
 from wellframed import read_manifest
-from wellframed.catalog.blocks import waves
-from wellframed.catalog.recipe import Choices
 from wellframed.catalog.run import crop_catalog
+from wellframed.executors.blocks import waves
 from wellframed.manifest.schema import FILE_COLUMNS
+from wellframed.manifest.snapshot import read_current
+from wellframed.planning.options import RunOptions
 from wellframed.settings import CropSettings
-from wellframed.stages.batches import Cpu
+from wellframed.stages.workers import CpuWorker
 from wellframed.storage import open_store
 
 SIZES = {"a": {"width": 32, "height": 32}, "b": {"width": 48, "height": 24}}
@@ -30,6 +32,10 @@ def jpeg(width=120, height=90):
     return encoded.getvalue()
 
 
+def never(*arguments):
+    raise AssertionError("there should be nothing to do")
+
+
 class NotIsolated:
     """In place of `Isolated`, where no decoder dies: it saves starting a process each run."""
 
@@ -37,7 +43,7 @@ class NotIsolated:
         self._worker = make()
 
     def call(self, method, *arguments):
-        return method(self._worker, *arguments)
+        return pickle.loads(pickle.dumps(method(self._worker, *arguments)))
 
     def start(self):
         pass
@@ -46,10 +52,10 @@ class NotIsolated:
 
 
 @contextmanager
-def in_this_process(plan):
+def in_this_process(job, plan):
     def results():
-        with closing(Cpu(plan.job, decides=True)) as cpu:
-            for blocks in waves(plan.work(), plan.counts.to_do, 1, plan.job.settings):
+        with closing(CpuWorker(job)) as cpu:
+            for blocks in waves(plan.work(), plan.counts.to_do, 1, plan.settings):
                 yield from map(cpu.crop, blocks)
 
     yield SimpleNamespace(device="cpu", workers=1, results=results)
@@ -59,8 +65,8 @@ def pausing(action, start=in_this_process):
     """Like `start`, but it calls `action` once the first block is done."""
 
     @contextmanager
-    def start_with_pause(plan):
-        with start(plan) as executor:
+    def start_with_pause(job, plan):
+        with start(job, plan) as executor:
             blocks = executor.results()
 
             def results():
@@ -86,12 +92,12 @@ class Catalogue:
         self.add(*(f"{number:04d}.jpg" for number in range(count)))
 
     def run(self, start=None, address=None, **options):
-        choices = {name: options.pop(name) for name in vars(Choices()) if name in options}
+        run_options = {name: options.pop(name) for name in vars(RunOptions()) if name in options}
         summary = crop_catalog(
             address or self.source.address,
             self.dest.address,
             CropSettings(**options),
-            Choices(**choices),
+            RunOptions(**run_options),
             start or self.start,
         )
         done = summary.cropped + summary.same_bytes + summary.failed
@@ -124,6 +130,13 @@ class Catalogue:
             for batch in self.dest.list(folder)
             for file in batch.to_pylist()
         }
+
+    def served(self):
+        """Each thumbnail's and map's bytes, by path."""
+        return {path: self.dest.read(path) for path in self.files()}
+
+    def remembered(self):
+        return read_current(self.dest)[0].run_settings.settings
 
     def named_files(self, manifest=None):
         rows = self.rows(manifest).values()

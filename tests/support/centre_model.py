@@ -3,7 +3,9 @@
 import os
 import signal
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from wellframed.boxes import Box, widest_window
 from wellframed.framing.windows import snap
 from wellframed.records import Crop, Decision, Person, Subject
 
-ABORTS, HANGS, IS_KILLED, IS_GREEDY = 201, 202, 203, 204  # the widths
+ABORTS, HANGS, IS_KILLED, IS_GREEDY, HITS_A_BUG = range(201, 206)  # the widths
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class CentreSpec:
         return self
 
     def decide(self, views, targets):
+        if any(view.size[0] == HITS_A_BUG for view in views):
+            raise ZeroDivisionError
         whole = Box(0, 0, 9, 9)
         grey = np.linspace(0, 1, 16).reshape(4, 4)
         return [
@@ -53,3 +57,40 @@ class CentreSpec:
         width, height = widest_window(size, target.aspect or size[0] / size[1])
         x, y = (0, 0) if self.corner else ((size[0] - width) / 2, (size[1] - height) / 2)
         return snap(np.array([x, y, x + width, y + height]), size, target)
+
+
+@dataclass(frozen=True)
+class DiesOnceOnArrival(CentreSpec):
+    """It kills the first process that unpickles it."""
+
+    marker: str = ""
+
+    def __setstate__(self, state):
+        vars(self).update(state)
+        DiesOnce(Path(self.marker))([])
+
+
+@dataclass(frozen=True)
+class WaitsForASecondWorker(CentreSpec):
+    folder: str = ""
+
+    def load(self, device=None, threads=None):
+        Path(self.folder, f"worker-{os.getpid()}").touch()
+        deadline = time.monotonic() + 120
+        while len(list(Path(self.folder).glob("worker-*"))) < 2:
+            if time.monotonic() > deadline:
+                os._exit(1)
+            time.sleep(0.1)
+        return self
+
+
+@dataclass
+class DiesOnce:
+    """A stage that kills its process the first time."""
+
+    marker: Path
+
+    def __call__(self, items):
+        with suppress(FileExistsError):
+            self.marker.touch(exist_ok=False)
+            os.kill(os.getpid(), signal.SIGKILL)

@@ -3,6 +3,7 @@
 import itertools
 
 from wellframed.cli import main
+from wellframed.overrides.stored import read_overrides
 
 HEADER = "key,rendition,action,x1,y1,x2,y2,checksum"
 
@@ -23,6 +24,9 @@ class Editor:
         printed = self._capsys.readouterr()
         assert ended == status, printed.err
         return printed.out + printed.err
+
+    def stored(self):
+        return read_overrides(self.catalogue.dest).table.to_pylist()
 
     def imports(self, *lines, status=0):
         return self.command("--import", self.table(*lines), status=status)

@@ -1,1 +1,1 @@
-"""The catalogue job: plan, crop on Ray Data, publish, clean up."""
+"""The catalogue job: plan, execute, commit and clean up. Also the check of a finished DEST."""

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wellframed.catalog.plan import PlanCounts
 from wellframed.manifest.schema import SUSPENDED
-from wellframed.stages.task import Outcome
-from wellframed.storage.base import printable
+from wellframed.manifest.snapshot import Snapshot
+from wellframed.planning.plan import PlanCounts
+from wellframed.stages.tables import Outcome
+from wellframed.storage import printable
 
 _EXAMPLES = 3
-_FEW_FAILURES = 10  # on a slow night, a bad upload or two is a large share, but no alarm
+_FEW_FAILURES = 10  # on a slow night, a bad upload or two is a large fraction, but no alarm
 
 
 @dataclass
@@ -31,9 +32,10 @@ class Summary:
     cropped: int = 0
     same_bytes: int = 0
     failed: int = 0
-    newly_failed: int = 0  # of `failed`, those that did not fail the same way last time
+    newly_failed: int = 0  # of `failed`, those that did not fail last time
     suspended: int = 0  # of this run's photos, those with an override that is for other bytes
     removed: int = 0
+    archived: int = 0  # in cold storage, so neither read nor counted in `photos`
     skipped: int = 0
     unsupported: int = 0
     thumbnails_written: int = 0
@@ -48,24 +50,32 @@ class Summary:
     work_seconds: float = 0.0
     photos_per_second: float = 0.0  # over `work_seconds`
     first_errors: dict[str, str] = field(default_factory=dict)  # by key
+    tracebacks: list[str] = field(default_factory=list)  # of the first bugs that cost a photo
     notes: list[str] = field(default_factory=list)
 
-    def count(self, results: pa.Table, rows_per_photo: int) -> None:
-        photos = results.take(pa.arange(0, len(results), rows_per_photo))
+    def count(self, results: pa.Table, photos: pa.Table) -> None:
+        """A block of results, and the first row of each of its photos."""
         outcomes = {name: photos.filter(pc.equal(photos["outcome"], str(name))) for name in Outcome}
         self.cropped += len(outcomes[Outcome.CROPPED])
         self.same_bytes += len(outcomes[Outcome.SAME_BYTES])
         self.failed += len(outcomes[Outcome.FAILED])
-        self.newly_failed += pc.sum(outcomes[Outcome.FAILED]["changed"], min_count=0).as_py()
+        self.archived += len(outcomes[Outcome.ARCHIVED])  # the listing cannot tell them all
+        self.photos -= len(outcomes[Outcome.ARCHIVED])
+        self.newly_failed += pc.sum(photos["newly_failed"]).as_py()
         suspended = results["key"].filter(pc.equal(results["override"], SUSPENDED))
         self.suspended += len(pc.unique(suspended))
         self.thumbnails_written += pc.sum(results["rendered"]).as_py()
         for row in (
             outcomes[Outcome.FAILED].slice(0, _EXAMPLES - len(self.first_errors)).to_pylist()
         ):
-            self.first_errors[row["key"]] = row["error"]
+            self.first_errors[row["key"]] = row["failure"]
 
-    def judge(self, max_error_share: float) -> None:
+    def describe_manifest(self, snapshot: Snapshot | None) -> None:
+        if snapshot is not None:
+            self.manifest = snapshot.id
+            self.catalogue_photos, self.catalogue_errors = snapshot.photos, snapshot.errors
+
+    def check_errors(self, max_error_share: float) -> None:
         """One night's failures count apart, as a large catalogue would hide them for weeks."""
         self.too_many_errors = (
             self.catalogue_errors > max_error_share * self.catalogue_photos
@@ -75,6 +85,8 @@ class Summary:
     def text(self) -> str:
         ignored = _counts(skipped=self.skipped, unsupported=self.unsupported)
         lines = self._plan_lines() if self.dry_run else self._run_lines()
+        if self.archived:
+            lines.insert(1, f"Archived photos, which cannot be read: {self.archived:,}.")
         if ignored:
             lines.insert(1, f"Other files: {ignored}.")
         return "\n".join([*lines, *self.notes])
@@ -112,7 +124,7 @@ class Summary:
                 "have an error."
             )
         if self.too_many_errors:
-            lines.append("The share of errors is over max_error_share, so the exit status is 1.")
+            lines.append("The fraction of errors is over max_error_share, so the exit status is 1.")
         return lines
 
 

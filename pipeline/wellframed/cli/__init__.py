@@ -1,8 +1,13 @@
 """The `wellframed` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
@@ -11,11 +16,14 @@ from wellframed.errors import WellframedError
 COMMANDS = {
     "crop": "crop a folder or bucket of photos",
     "review": "write a page on which to judge, compare and adjust a catalogue's crops",
-    "overrides": "import, remove or export editors' overrides",
+    "overrides": "import, undo, remove or export editors' overrides",
     "manifests": "list a catalogue's manifests, or roll back to one",
+    "verify": "check a catalogue's files against its manifest, and repair it",
     "train": "train a model",
     "evaluate": "measure a model on labelled photos",
 }
+REFUSED, CRASHED = 2, 3  # exit statuses; 1 means done, but with errors or findings
+_BY_SIGNAL = 128  # shells add the signal's number to this
 
 
 class _Parser(argparse.ArgumentParser):
@@ -25,18 +33,63 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    status = _BY_SIGNAL + signal.SIGPIPE
+    try:
+        with _exiting_on_sigterm():
+            arguments = _parser(words).parse_args(words)
+            status = arguments.run(arguments)
+            sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head -1`; Python would complain again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except WellframedError as error:
+        return _say(str(error), REFUSED)
+    except KeyboardInterrupt:
+        return _stopped(signal.SIGINT, words)
+    except SystemExit as error:
+        if error.code != signal.SIGTERM:
+            raise
+        return _stopped(signal.SIGTERM, words)
+    except Exception:
+        traceback.print_exc()
+        return _say("stopped by an unexpected error; the traceback is above", CRASHED)
+    return int(status)
+
+
+def _parser(words: list[str]) -> argparse.ArgumentParser:
     parser = _Parser(prog="wellframed", description="Crop a whole photo catalogue well.")
     subcommands = parser.add_subparsers(dest="command", required=True)
     for name, summary in COMMANDS.items():
-        subcommand = subcommands.add_parser(name, help=summary, description=summary)
+        subcommand = subcommands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
         if words[:1] == [name]:  # the others' imports would only slow the start
             module = import_module(f"{__name__}.{name}")
             module.add_arguments(subcommand)
             subcommand.set_defaults(run=module.run)
+    return parser
+
+
+@contextmanager
+def _exiting_on_sigterm() -> Iterator[None]:
+    """So that finished work is saved. Ray puts in a handler of its own that does the same."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(number))
     try:
-        arguments = parser.parse_args(words)
-        status: int = arguments.run(arguments)
-    except WellframedError as error:
-        print(f"wellframed: {error}", file=sys.stderr)
-        return 2
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _stopped(cause: signal.Signals, words: list[str]) -> int:
+    resumes = "; the same command goes on from here" if words[0] in ("crop", "train") else ""
+    return _say(f"stopped by {cause.name}{resumes}", _BY_SIGNAL + cause)
+
+
+def _say(message: str, status: int) -> int:
+    print(f"wellframed: {message}", file=sys.stderr)
     return status

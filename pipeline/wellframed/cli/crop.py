@@ -2,24 +2,44 @@
 
 import argparse
 import json
-import sys
 from dataclasses import asdict
 
-from wellframed.config import load_settings
+from wellframed.config import keys_in, load_settings
+from wellframed.planning.options import RunOptions
 from wellframed.settings import CropSettings, parse_sizes
 
-_CHOICES = {
+_OPTIONS = {
     "dry_run": "print the plan, and write nothing",
-    "decide_again": "choose again the crops that an earlier version of the model chose",
-    "render_again": "render every thumbnail again from its stored box",
+    "decide_again": "choose again the crops that an earlier model or earlier rules chose",
+    "render_again": "render every thumbnail and map again, and move no crop",
     "retry_errors": "try again the photos that are remembered as bad",
+    "backfill": "fill in the columns that older rows lack, and move no crop",
     "allow_removals": "take down missing photos however many there are",
     "new_source": "accept that the catalogue has moved to this SOURCE",
-    "reapply": "use sizes or a model that a rollback turned away from",
+    "reapply": "use sizes or a model that a rollback rejected",
 }
+_EPILOG = """\
+words after a size, as in --size hero=1200x400:widest:blur:
+  auto     the model chooses how close to go (the default)
+  widest   the largest window of this shape; the model only places it
+  tight    close on the main person, group or subject
+  avatar   the main head and its shoulders
+  pad      add plain bars where a crop would lose something that matters
+  blur     the same, with bars that are a blur of the photo
+  nopad    never add bars (the default)
+  free     the model picks the ratio, and the crop fits within WxH
+  fixed    exactly WxH (the default)
+
+examples:
+  wellframed crop photos/ out/
+  wellframed crop photos/ out/ --size card=600x400 --size face=128x128:avatar
+  wellframed crop photos/ trial/ --limit 50 --size hero=1200x400:pad
+  wellframed crop s3://my-photos s3://my-crops --config crop.toml --dry-run
+"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EPILOG
     add = parser.add_argument
     add("source", metavar="SOURCE", help="a folder, s3://bucket/prefix, one photo or a list")
     add("dest", metavar="DEST", help="a folder or s3://bucket/prefix for thumbnails and manifest")
@@ -28,9 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=WxH",
-        help="an output size; repeat it for more. :widest, :tight, :avatar, :pad, :blur or :free "
-        "may follow it (default: those that DEST has, or else "
-        "square=320x320, wide=640x360, tall=480x600)",
+        help="an output size, with any of the words below; repeat it for more (default: those "
+        "that DEST has, or else square=320x320, wide=640x360 and tall=480x600)",
     )
     add("--no-render", action="store_false", dest="render", default=None, help="manifest only")
     add("--limit", type=int, metavar="N", help="try only N photos")
@@ -38,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--exclude", action="append", metavar="GLOB", help="skip the keys that match")
     add("--model", metavar="M", help="default, gbvs or a trained model's folder")
     add("--people", help="model (the default), a Hugging Face detector, or a table of boxes")
-    add("--overrides", metavar="FILE", help="first import this table of editors' overrides")
+    add("--overrides", metavar="FILE", help="import this table of editors' overrides with the run")
     add("--config", metavar="FILE", help="a TOML file of settings; options win over it")
     add("--device", choices=["auto", "cpu", "gpu"], help="where the model runs (default: auto)")
     add("--workers", type=int, metavar="N", help="CPU workers (default: one for each CPU)")
@@ -50,7 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("for a DEST that has a manifest").add_argument
     add("--drop-size", action="append", default=[], metavar="NAME", help="stop making this size")
-    for name, explanation in _CHOICES.items():
+    for name, explanation in _OPTIONS.items():
         add(f"--{name.replace('_', '-')}", action="store_true", help=explanation)
 
 
@@ -61,18 +80,14 @@ def run(arguments: argparse.Namespace) -> int:
     given["renditions"] = parse_sizes(arguments.size)
     settings = load_settings(CropSettings, arguments.config, given)
 
-    from wellframed.catalog.recipe import Choices  # `--help` need not wait for these
     from wellframed.catalog.run import crop_catalog
 
-    choices = Choices(
+    run_options = RunOptions(
         drop_sizes=tuple(arguments.drop_size),
         overrides=arguments.overrides,
-        **{name: options[name] for name in _CHOICES},
+        config_keys=keys_in(arguments.config),
+        **{name: options[name] for name in _OPTIONS},
     )
-    try:
-        summary = crop_catalog(arguments.source, arguments.dest, settings, choices)
-    except KeyboardInterrupt:
-        print("wellframed: stopped; the same command goes on from here", file=sys.stderr)
-        return 130
+    summary = crop_catalog(arguments.source, arguments.dest, settings, run_options)
     print(json.dumps(asdict(summary), indent=2) if arguments.json else summary.text())
     return 1 if summary.too_many_errors else 0

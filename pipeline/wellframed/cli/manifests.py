@@ -2,9 +2,9 @@
 
 import argparse
 
-from wellframed.catalog.rollback import roll_back
 from wellframed.config import load_settings
 from wellframed.errors import WellframedError
+from wellframed.manifest.rollback import roll_back
 from wellframed.manifest.snapshot import Snapshot, read_current, read_history
 from wellframed.settings import CropSettings
 from wellframed.storage import open_store
@@ -24,12 +24,14 @@ def run(arguments: argparse.Namespace) -> int:
     history = read_history(dest, read_current(dest)[0])
     if not history:
         raise WellframedError(f"{dest.address} holds no manifest")
-    for record in history:
-        print("*" if record is history[0] else " ", _describe(record))
+    for snapshot in history:
+        print("*" if snapshot is history[0] else " ", _describe(snapshot))
     return 0
 
 
-def _describe(record: Snapshot) -> str:
-    sizes = ",".join(record.recipe.settings["renditions"])
-    line = f"{record.id}  {record.photos:,} photos  {record.errors:,} errors  {record.recipe.model}"
-    return f"{line}  {sizes}" + (f"  (restores {record.restores})" if record.restores else "")
+def _describe(snapshot: Snapshot) -> str:
+    made_with = snapshot.run_settings
+    counts = f"{snapshot.photos:,} photos  {snapshot.errors:,} errors"
+    sizes = ",".join(made_with.settings["renditions"])
+    line = f"{snapshot.id}  {counts}  {made_with.model}  {sizes}"
+    return line + (f"  (restores {snapshot.restores})" if snapshot.restores else "")

@@ -11,9 +11,11 @@ from wellframed.errors import WellframedError
 from wellframed.manifest.snapshot import Snapshot, read_current
 from wellframed.overrides.changes import Changes, plan_import, plan_removal
 from wellframed.overrides.export import State, training_table, with_states
-from wellframed.overrides.seen import seen_in_manifest
-from wellframed.overrides.stored import OVERRIDES, read_overrides, update_overrides
+from wellframed.overrides.imports import finish_imports, import_now, list_imports, plan_undo
+from wellframed.overrides.known_photos import photos_in_manifest
+from wellframed.overrides.stored import OVERRIDES, read_overrides
 from wellframed.overrides.table import read_edits, read_pairs, write_table
+from wellframed.planning.run_settings import remembered_settings
 from wellframed.settings import CropSettings
 from wellframed.sources import open_source
 from wellframed.storage import Store, open_parent, open_store
@@ -26,6 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--import", dest="edits", metavar="FILE", help="merge this table into DEST's overrides")
     add("--remove", metavar="FILE|KEY", help="those that a table names, or all of one photo's")
+    add(
+        "--undo", nargs="?", const="", metavar="ID", help="the last import, or the one with this id"
+    )
+    add("--history", action="store_true", help="list the imports that can still be undone")
     add("--export", metavar="FILE", help="write all overrides, each with its state")
     add("--training-table", metavar="FILE", help="write the editors' crops for `wellframed train`")
     add = parser.add_argument
@@ -39,38 +45,42 @@ def run(arguments: argparse.Namespace) -> int:
     named = load_settings(CropSettings, arguments.config)
     dest = open_store(arguments.dest, named.dest)
     dest.check_reachable()
-    record = read_current(dest)[0]
-    if record is None and not read_overrides(dest).exist:
+    snapshot = read_current(dest)[0]
+    finish_imports(dest, snapshot, has_lease=False)
+    overrides = read_overrides(dest)
+    if snapshot is None and not overrides.exist:
         raise WellframedError(
             f"{dest.address} holds no manifest: a first run takes overrides with `crop --overrides`"
         )
-    remembered = record.recipe.settings if record else {}
-    access = named.model_dump(include={"source", "dest"})
-    settings = load_settings(CropSettings, overrides=remembered | access)
-    stored = read_overrides(dest).table
-    if arguments.edits is None and arguments.remove is None:
-        print(_report(arguments, dest, record, settings, stored))
-        return 0
-    changes = _changes(arguments, dest, record, settings, stored)
-    update_overrides(dest, changes.apply)
-    print(changes.text())
-    if changes.written or changes.removed:
-        print("The next `wellframed crop` does these photos again.")
+    settings = remembered_settings(snapshot.run_settings, named) if snapshot else named
+    if arguments.history:
+        for identifier, entry in list_imports(dest).items():
+            print(f"{identifier}  overrides changed: {len(entry.pairs):,}")
+    elif arguments.edits is None and arguments.remove is None and arguments.undo is None:
+        print(_report(arguments, dest, snapshot, settings, overrides.table))
+    else:
+        changes = _changes(arguments, dest, snapshot, settings, overrides.table)
+        imported = import_now(dest, changes)
+        print(changes.text())
+        if imported:
+            print(f"The next `wellframed crop` does these photos again. To undo: --undo {imported}")
     return 0
 
 
 def _changes(
     arguments: argparse.Namespace,
     dest: Store,
-    record: Snapshot | None,
+    snapshot: Snapshot | None,
     settings: CropSettings,
     stored: pa.Table,
 ) -> Changes:
+    if arguments.undo is not None:
+        return plan_undo(dest, arguments.undo or None)
     if arguments.edits is not None:
         edits = read_edits(arguments.edits, settings.dest)
-        look_at = partial(seen_in_manifest, dest, record)
+        find_photos = partial(photos_in_manifest, dest, snapshot)
         return plan_import(
-            edits, stored, settings.renditions, look_at, reconfirm=arguments.reconfirm
+            edits, stored, settings.renditions, find_photos, reconfirm=arguments.reconfirm
         )
     if arguments.remove.lower().endswith(TABLE_SUFFIXES):
         return plan_removal(stored, read_pairs(arguments.remove, settings.dest))
@@ -80,13 +90,13 @@ def _changes(
 def _report(
     arguments: argparse.Namespace,
     dest: Store,
-    record: Snapshot | None,
+    snapshot: Snapshot | None,
     settings: CropSettings,
     stored: pa.Table,
 ) -> str:
-    photos = seen_in_manifest(dest, record, set(stored["key"].to_pylist()))
+    photos = photos_in_manifest(dest, snapshot, set(stored["key"].to_pylist()))
     if arguments.training_table is not None:
-        source = record and open_source(record.recipe.source, settings, dest)
+        source = snapshot and open_source(snapshot.run_settings.source, settings, dest)
         crops = source and training_table(stored, photos, settings.renditions, source.locate)
         if not crops:
             raise WellframedError(f"no active override in {dest.address} is a crop to learn from")

@@ -1,7 +1,6 @@
 """`wellframed review`: write a page on which to judge, compare and adjust a catalogue's crops."""
 
 import argparse
-import sys
 
 from wellframed.config import load_settings
 from wellframed.settings import CropSettings, parse_sizes
@@ -29,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--try-model", metavar="M", help="as `crop --model`")
     add("--try-people", metavar="P", help="as `crop --people`")
     add("--try-size", action="append", default=[], metavar="NAME=WxH", help="as `crop --size`")
-    add("--try-config", metavar="FILE", help="as `crop --config`")
+    add("--try-config", metavar="FILE", help="settings to lay over those that DEST has")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -46,12 +45,6 @@ def run(arguments: argparse.Namespace) -> int:
 
     named = ["dest", "photos", "out", "source", "heatmaps", "compare"]
     options = {name: getattr(arguments, name) for name in named}
-    try:
-        report = write_report(
-            Request(**options, key_part=arguments.key, trial=trial, access=access)
-        )
-    except KeyboardInterrupt:
-        print("wellframed: stopped", file=sys.stderr)
-        return 130
+    report = write_report(Request(**options, key_part=arguments.key, trial=trial, access=access))
     print(*report.lines, *report.notes, f"Report: {report.page}", sep="\n")
     return 0

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from wellframed.errors import WellframedError
 from wellframed.manifest.schema import SCHEMA
 from wellframed.manifest.snapshot import read_current, read_snapshot
+from wellframed.manifest.spans import read_part_bytes
 from wellframed.settings import S3Access
 from wellframed.storage import open_store
 
@@ -28,17 +29,14 @@ def read_manifest(
     `[("status", "=", "error")]`. It may use columns that `columns` leaves out.
     """
     store = open_store(os.fspath(dest), access)
-    record = read_current(store)[0] if manifest is None else read_snapshot(store, manifest)
-    if record is None:
+    snapshot = read_current(store)[0] if manifest is None else read_snapshot(store, manifest)
+    if snapshot is None:
         raise WellframedError(f"{store.address} holds no manifest {manifest or ''}".rstrip())
     names = SCHEMA.names if columns is None else list(columns)
     for name in names:
         if name not in SCHEMA.names:
             raise WellframedError(f"no column {name!r}; the manifest has {', '.join(SCHEMA.names)}")
-    tables = [
-        pq.read_table(
-            pa.BufferReader(store.read(part.path)), columns=names, filters=filter, schema=SCHEMA
-        )
-        for part in record.parts
-    ]
-    return pa.concat_tables(tables) if tables else SCHEMA.empty_table().select(names)
+    files = (pa.BufferReader(read_part_bytes(store, part)) for part in snapshot.parts)
+    return pa.concat_tables(
+        pq.read_table(file, columns=names, filters=filter, schema=SCHEMA) for file in files
+    )

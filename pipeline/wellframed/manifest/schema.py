@@ -1,7 +1,7 @@
 """The manifest's columns: one row for each photo and rendition."""
 
-from enum import StrEnum
-from typing import Any
+import hashlib
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -9,20 +9,32 @@ from wellframed.boxes import Box
 
 Row = dict[str, Any]
 
-STALE = "stale"  # the flag of a row that shows an earlier state of its photo
+STALE = "stale"  # the flag of a row that is from an earlier run, as the last try failed
 OVERRIDDEN = "overridden"  # the flag of a row that follows an editor's override
 OVERRIDE_SUSPENDED = "override_suspended"  # the flag of one whose override is for other bytes
 SUSPENDED = "suspended"  # the `override` column of the latter
 FILE_COLUMNS = ("thumbnail", "saliency_map", "heatmap")
+FILES_SCHEMA = pa.schema([("key", pa.string()), ("path", pa.string())])
+# What the model reports of a photo. `--backfill` fills these in where a row is older than they are.
+DETAIL_COLUMNS = ("people", "subjects", "regions")
 
 
-class ErrorKind(StrEnum):
-    PHOTO = "photo"  # remembered until the photo's bytes change
-    PASSING = "passing"  # tried again by the next run
+class RunFingerprint(NamedTuple):
+    """What one run writes into the fingerprint columns; see planning/fingerprints.py."""
+
+    model: str
+    rules: int
+    targets: dict[str, str]  # by rendition
+    encodings: dict[str, str]  # the `settings` column, by rendition
+    attempt: str
 
 
 def box_of(row: Row) -> Box:
     return Box(*(row[edge] for edge in Box._fields))
+
+
+def checksum_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
 
 
 def described(name: str, kind: pa.DataType, description: str) -> pa.Field:
@@ -37,6 +49,9 @@ _TEXT, _PIXELS = pa.string(), pa.int32()
 _BOX = _list(_PIXELS)
 _PERSON = pa.struct({"box": _BOX, "head": _BOX, "confidence": pa.float32()})
 _SUBJECT = pa.struct({"box": _BOX, "share": pa.float32()})
+_REGION = pa.struct(
+    {"kind": _TEXT, "box": _BOX, "confidence": pa.float32(), "weight": pa.float32()}
+)
 
 SCHEMA = pa.schema(
     [
@@ -67,5 +82,9 @@ SCHEMA = pa.schema(
         described("checksum", _TEXT, "128 bits of the SHA-256 of the bytes that were cropped."),
         described("model", _TEXT, "The identity of the model that chose the crop."),
         described("settings", _TEXT, "A digest of the settings that the thumbnail was made with."),
+        described("rules", pa.int32(), "The revision of the crop rules; null means 1."),
+        described("thumbnail_bytes", pa.int64(), "The length of the thumbnail's file."),
+        described("attempt", _TEXT, "A digest of the settings and limits under which it failed."),
+        described("regions", _list(_REGION), "All that should stay whole, the weightiest first."),
     ]
 )

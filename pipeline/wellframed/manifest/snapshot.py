@@ -1,15 +1,20 @@
-"""What a manifest consists of and was made with. DEST's pointer is a copy of the current one."""
+"""A snapshot names one manifest's parts and the settings that made them.
 
+It is stored as `manifests/ID/manifest.json`. DEST's pointer is a copy of the current one.
+"""
+
+import hashlib
 import json
 import re
 import uuid
 from datetime import UTC, datetime
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 from wellframed.errors import WellframedError
 from wellframed.layout import MANIFESTS, POINTER
+from wellframed.manifest.parquet import Damaged
 from wellframed.storage import NotFound, Store
 
 FORMAT_VERSION = 1
@@ -23,32 +28,48 @@ class Part(BaseModel):
     rows: int
     first_key: str
     last_key: str
+    sha256: str | None = None  # version 0.1 wrote none
 
 
 class RunSettings(BaseModel):
-    """What DEST remembers from one run to the next."""
+    """What DEST remembers from one run to the next. The aliases are the stored names."""
+
+    model_config = ConfigDict(populate_by_name=True)
 
     source: str
     settings: dict[str, Any]
-    model: str  # the identity of the model that decides new photos
-    standing_models: list[str]  # the identities whose decisions are kept
+    model: str  # the identity of the model that crops new photos
+    accepted_models: list[str] = Field(alias="standing_models")  # whose crops are kept
+    oldest_rules: int = 1  # crops chosen by an earlier revision of the rules are chosen again
     generation: int = 0  # counts the runs that rendered everything again
-    undone: list[tuple[str, Any]] = []  # each setting and value that a rollback turned away from
+    rejected: list[tuple[str, Any]] = Field(default=[], alias="undone")  # see rejected.py
+    config_keys: list[str] = []  # those that the config file set, like `renditions/card/width`
 
     def decides_again(self, before: "RunSettings") -> bool:
-        """Whether crops that stood under `before` no longer do."""
-        return not set(before.standing_models) <= set(self.standing_models)
+        """Whether crops that were accepted under `before` no longer are."""
+        same_models = set(before.accepted_models) <= set(self.accepted_models)
+        return not same_models or self.oldest_rules > before.oldest_rules
 
 
 class Snapshot(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+
     format_version: int = FORMAT_VERSION
     id: str
     previous: str | None  # the manifest that this one replaced
     restores: str | None = None  # the manifest that a rollback went back to
     photos: int
     errors: int  # photos whose last try failed
-    recipe: RunSettings
+    run_settings: RunSettings = Field(alias="recipe")
     parts: list[Part]  # in the order of their keys; no photo lies in two
+
+    def to_json(self) -> bytes:
+        fields = self.model_dump(mode="json", by_alias=True)
+        return json.dumps(fields | {"checksum": digest(fields)}, indent=2).encode()
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:12]
 
 
 def new_id() -> str:
@@ -56,8 +77,13 @@ def new_id() -> str:
     return f"{datetime.now(UTC).strftime('%Y%m%dT%H%M%S%f')[:-3]}Z-{uuid.uuid4().hex[:6]}"
 
 
-def time_of(identifier: str) -> datetime:
-    return datetime.strptime(identifier.partition("-")[0], "%Y%m%dT%H%M%S%f%z")
+def id_in(path: str) -> str:
+    return str(re.findall(ID_PATTERN, path)[-1])
+
+
+def time_of(path: str) -> datetime:
+    """Of an id, or of the last id in a path."""
+    return datetime.strptime(id_in(path).partition("-")[0], "%Y%m%dT%H%M%S%f%z")
 
 
 def snapshot_path(identifier: str) -> str:
@@ -65,12 +91,19 @@ def snapshot_path(identifier: str) -> str:
 
 
 def read_current(dest: Store) -> tuple[Snapshot | None, str | None]:
-    """The current record and the tag that replaces it; None twice before the first run ends."""
+    """The current snapshot and the tag that replaces it; None twice before the first run ends."""
     try:
         data, tag = dest.read_tagged(POINTER)
     except NotFound:
         return None, None
-    return _parse(data, dest.locate(POINTER)), tag
+    return _parse(data, dest, POINTER), tag
+
+
+def require_current(dest: Store) -> Snapshot:
+    current, _ = read_current(dest)
+    if current is None:
+        raise WellframedError(f"{dest.address} holds no manifest")
+    return current
 
 
 def read_snapshot(dest: Store, identifier: str) -> Snapshot | None:
@@ -78,25 +111,33 @@ def read_snapshot(dest: Store, identifier: str) -> Snapshot | None:
         return None
     path = snapshot_path(identifier)
     try:
-        return _parse(dest.read(path), dest.locate(path))
+        return _parse(dest.read(path), dest, path)
     except NotFound:
         return None
 
 
 def read_history(dest: Store, current: Snapshot | None) -> list[Snapshot]:
-    """The manifests that are still kept, newest first."""
+    """The manifests that are still kept, newest first. It ends before a damaged one."""
     history = []
     while current is not None:
         history.append(current)
-        current = read_snapshot(dest, current.previous) if current.previous else None
+        try:
+            current = read_snapshot(dest, current.previous) if current.previous else None
+        except Damaged:
+            break
     return history
 
 
-def _parse(data: bytes, address: str) -> Snapshot:
+def _parse(data: bytes, dest: Store, path: str) -> Snapshot:
     try:
         fields = json.loads(data)
+        checksum = fields.pop("checksum", None)  # version 0.1 wrote none
+        if checksum not in (None, digest(fields)):
+            raise ValueError("the checksum differs")
         if fields["format_version"] <= FORMAT_VERSION:
             return Snapshot.model_validate(fields)
-    except (ValueError, KeyError, TypeError) as error:
-        raise WellframedError(f"{address} is damaged, or is not wellframed's") from error
-    raise WellframedError(f"{address} was written by a later version of wellframed: upgrade")
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise Damaged.at(dest, path) from error
+    raise WellframedError(
+        f"{dest.locate(path)} was written by a later version of wellframed: upgrade"
+    )

@@ -6,8 +6,8 @@ from enum import StrEnum
 import pyarrow as pa
 
 from wellframed.boxes import Box
-from wellframed.overrides.changes import held_in
-from wellframed.overrides.seen import Seen, Sightings
+from wellframed.overrides.changes import by_pair
+from wellframed.overrides.known_photos import KnownPhoto, KnownPhotos
 from wellframed.settings import Rendition
 
 
@@ -17,10 +17,10 @@ class State(StrEnum):
     DORMANT = "dormant"  # the photo or the size is not in the catalogue
 
 
-def with_states(stored: pa.Table, photos: Sightings, sizes: Mapping[str, Rendition]) -> pa.Table:
+def with_states(stored: pa.Table, photos: KnownPhotos, sizes: Mapping[str, Rendition]) -> pa.Table:
     def state(key: str, rendition: str | None, checksum: str) -> State:
         photo = photos.get(key)
-        if not isinstance(photo, Seen) or rendition not in (None, *sizes):
+        if not isinstance(photo, KnownPhoto) or rendition not in (None, *sizes):
             return State.DORMANT
         return State.ACTIVE if photo.checksum == checksum else State.SUSPENDED
 
@@ -31,15 +31,15 @@ def with_states(stored: pa.Table, photos: Sightings, sizes: Mapping[str, Renditi
 
 def training_table(
     stored: pa.Table,
-    photos: Sightings,
+    photos: KnownPhotos,
     sizes: Mapping[str, Rendition],
     locate: Callable[[str], str],
 ) -> pa.Table:
     """A best crop for each active override that is itself a crop. A region to keep is none."""
     crops: dict[tuple[str, Box], None] = {}
-    for (key, name), (override, checksum) in held_in(stored).items():
+    for (key, name), (override, checksum) in by_pair(stored).items():
         photo = photos.get(key)
-        if not isinstance(photo, Seen) or photo.checksum != checksum:
+        if not isinstance(photo, KnownPhoto) or photo.checksum != checksum:
             continue
         renditions = [size for other, size in sizes.items() if name in (None, other)]
         if any(override.fixes(rendition, photo.size) for rendition in renditions):

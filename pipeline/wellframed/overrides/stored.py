@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from wellframed.boxes import Box
 from wellframed.errors import WellframedError
-from wellframed.manifest.parquet import parquet_bytes
+from wellframed.manifest.parquet import parquet_bytes, parse_parquet
+from wellframed.manifest.rows import pairs
 from wellframed.manifest.schema import SUSPENDED, Row, described
 from wellframed.storage import Conflict, NotFound, Store
 
@@ -72,11 +72,6 @@ def for_photo(known: list[Row], renditions: list[str], checksum: str) -> dict[st
     return dict(zip(renditions, words.to_pylist(), strict=True))
 
 
-def pairs(keys: pa.ChunkedArray, renditions: pa.ChunkedArray | str) -> pa.ChunkedArray:
-    """One text for each photo and rendition, to look rows up by. No rendition holds a slash."""
-    return pc.binary_join_element_wise(renditions, keys, "/", null_handling="replace")
-
-
 def read_overrides(dest: Store) -> Overrides:
     return _read(dest)[0]
 
@@ -102,7 +97,7 @@ def _read(dest: Store) -> tuple[Overrides, str | None]:
     except NotFound:
         return Overrides(), None
     try:
-        table = pq.ParquetFile(pa.BufferReader(data)).read()
+        table = parse_parquet(data)
         if int(table.schema.metadata[b"format_version"]) <= FORMAT_VERSION:
             return Overrides(table.cast(SCHEMA), exist=True), tag
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:

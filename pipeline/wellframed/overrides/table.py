@@ -160,7 +160,7 @@ def _override(cell: str, corners: list[float]) -> Override:
     if not has_box:
         raise WellframedError(f"the action {action} needs x1, y1, x2 and y2")
     if max(corners) <= 1:
-        raise WellframedError("the box is in shares of the photo; give pixels")
+        raise WellframedError("the box is in fractions of the photo; give pixels")
     return Override(action, Box(*(min(round(edge), _WIDEST_PHOTO) for edge in corners)))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from wellframed.boxes import Box
-from wellframed.errors import PhotoError
+from wellframed.errors import PhotoError, TransientError
 from wellframed.manifest.schema import SCHEMA, Row, box_of
 from wellframed.review.folder import ReportFolder
 from wellframed.review.moves import move_between
@@ -16,7 +16,7 @@ from wellframed.review.originals import Originals
 from wellframed.review.pictures import Painter
 from wellframed.review.reasons import reasons_of, risk_of
 from wellframed.review.trial import Trial
-from wellframed.stages.isolation import Isolated, TransientError
+from wellframed.stages.isolation import Isolated
 from wellframed.storage import StorageError, Store, Unavailable
 
 

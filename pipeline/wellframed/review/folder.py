@@ -8,11 +8,12 @@ from pathlib import Path
 from types import TracebackType
 
 from wellframed.errors import WellframedError
+from wellframed.layout import REVIEW_LEDGER
 from wellframed.storage import NotFound, StorageError, Store, open_store
 
 DEFAULT_NAME = "wellframed-review"
 PAGE = "index.html"
-_LEDGER = ".wellframed-review"  # a line for each file: its digest and its name
+# The ledger has a line for each file: its digest and its name.
 _LINE = re.compile(r"^([0-9a-f]{32}) (index\.html|(?:pictures|assets)/\w[\w.-]*)$", re.MULTILINE)
 
 
@@ -49,8 +50,10 @@ class ReportFolder:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._ledger = Path(store.locate(_LEDGER))
-        self._earlier = set(_LINE.findall((self._read(_LEDGER) or b"").decode(errors="replace")))
+        self._ledger = Path(store.locate(REVIEW_LEDGER))
+        self._earlier = set(
+            _LINE.findall((self._read(REVIEW_LEDGER) or b"").decode(errors="replace"))
+        )
         self._written: dict[str, str] = {}
         self._turn = threading.Lock()
 
@@ -64,7 +67,7 @@ class ReportFolder:
             left = {name for _, name in self._earlier} - self._written.keys()
             self._store.delete([name for name in left if self._is_ours(name)])
             lines = "".join(f"{digest} {name}\n" for name, digest in self._written.items())
-            self._store.write(_LEDGER, lines.encode())
+            self._store.write(REVIEW_LEDGER, lines.encode())
 
     def write(self, name: str, data: bytes) -> None:
         digest = _digest(data)

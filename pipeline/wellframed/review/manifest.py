@@ -8,32 +8,28 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wellframed.boxes import Box, Floats
-from wellframed.catalog.rows import among
-from wellframed.catalog.spans import PartReader, Span, spans_over
-from wellframed.errors import WellframedError
+from wellframed.manifest.rows import among
 from wellframed.manifest.schema import SCHEMA
-from wellframed.manifest.snapshot import Snapshot, read_current
+from wellframed.manifest.snapshot import Snapshot, require_current
+from wellframed.manifest.spans import PartReader, Span, spans_over
 from wellframed.storage import Store
 
 
 @dataclass(frozen=True)
 class Manifest:
     store: Store
-    record: Snapshot
+    snapshot: Snapshot
     key_part: str = ""  # only the keys that contain this, in any case
 
     @classmethod
     def current(cls, store: Store, key_part: str = "") -> "Manifest":
         store.check_reachable()
-        record, _ = read_current(store)
-        if record is None:
-            raise WellframedError(f"{store.address} holds no manifest")
-        return cls(store, record, key_part)
+        return cls(store, require_current(store), key_part)
 
     def stream(self, schema: pa.Schema, spans: list[Span] | None = None) -> Iterator[pa.Table]:
         """Each span's rows, sorted by key and rendition. No photo lies in two."""
-        reader = PartReader(self.store, self.record.parts, schema)
-        for span in spans or spans_over(self.record.parts):
+        reader = PartReader(self.store, self.snapshot.parts, schema)
+        for span in spans or spans_over(self.snapshot.parts):
             rows = reader.within(span)
             if self.key_part:
                 rows = rows.filter(pc.match_substring(rows["key"], self.key_part, ignore_case=True))

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wellframed.boxes import Floats, area, intersection
-from wellframed.catalog.rows import columns, count_photos, without
-from wellframed.catalog.spans import spans_over
 from wellframed.errors import WellframedError
+from wellframed.manifest.rows import columns, count_photos, without
 from wellframed.manifest.snapshot import ID_PATTERN, read_snapshot
+from wellframed.manifest.spans import spans_over
 from wellframed.review.manifest import Manifest, boxes_of, cropped
 from wellframed.review.ranking import Photos, Top
 from wellframed.settings import S3Access
@@ -73,7 +73,7 @@ class Moves:
 
 def compare(live: Manifest, other: Manifest, room: int) -> Moves:
     moves = Moves(room)
-    spans = spans_over([*live.record.parts, *other.record.parts])
+    spans = spans_over([*live.snapshot.parts, *other.snapshot.parts])
     for both in zip(live.stream(_READ, spans), other.stream(_READ, spans), strict=True):
         moves.add(*both)
     return moves
@@ -83,11 +83,11 @@ def find_other(live: Manifest, name: str, access: S3Access) -> Manifest:
     """`name` is PREVIOUS, the id of one of DEST's manifests, or another DEST."""
     if name != PREVIOUS and not re.fullmatch(ID_PATTERN, name):
         return Manifest.current(open_store(name, access), live.key_part)
-    identifier = live.record.previous if name == PREVIOUS else name
-    record = read_snapshot(live.store, identifier) if identifier else None
-    if record is None:
+    identifier = live.snapshot.previous if name == PREVIOUS else name
+    snapshot = read_snapshot(live.store, identifier) if identifier else None
+    if snapshot is None:
         wanted = "earlier manifest" if name == PREVIOUS else f"manifest {name}"
         raise WellframedError(
             f"{live.store.address} keeps no {wanted}; `wellframed manifests` lists those it has"
         )
-    return replace(live, record=record)
+    return replace(live, snapshot=snapshot)

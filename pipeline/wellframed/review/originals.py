@@ -1,9 +1,9 @@
 """The photos that a manifest's crops were made from, where they can still be had."""
 
 from wellframed.errors import PhotoError, WellframedError
+from wellframed.manifest.schema import checksum_of
 from wellframed.settings import CropSettings
 from wellframed.sources import Source, open_source
-from wellframed.stages.task import checksum_of
 from wellframed.storage import NotFound, StorageError, Unavailable
 
 

@@ -14,7 +14,7 @@ from wellframed.review.manifest import boxes_of
 
 Mask = NDArray[np.bool_]
 
-HEAD_SLICED, UNSURE_PERSON, SUBJECT_CUT = "head_sliced", "unsure_person", "subject_cut"
+HEAD_SLICED, UNSURE_PERSON = "head_sliced", "unsure_person"
 
 _SLICED = 0.15, 0.85  # of a head inside the crop
 _UNSURE_BELOW = 0.55  # the main person's confidence
@@ -36,8 +36,9 @@ REASONS: dict[str, Reason] = {
     HEAD_SLICED: Reason(6, "Head sliced", "The crop's edge runs through a head."),
     Flag.TEXT_CUT: Reason(6, "Text cut", "Prominent lettering is sliced or left out."),
     STALE: Reason(5, "Stale", "This crop is from an earlier state of the photo."),
+    Flag.POSSIBLY_TRUNCATED: Reason(5, "Possibly truncated", "The file ends in zeros."),
     UNSURE_PERSON: Reason(4, "Unsure detection", "The model is unsure of the main person."),
-    SUBJECT_CUT: Reason(3, "Subject cut", "Over half of the main subject is outside the crop."),
+    Flag.SUBJECT_CUT: Reason(3, "Subject cut", "The main subject is not all inside the crop."),
     Flag.LOW_RESOLUTION: Reason(2, "Low resolution", "The photo is too small, so it is enlarged."),
     Flag.PADDED: Reason(1, "Padded", "The thumbnail has bars."),
     OVERRIDDEN: Reason(0, "Overridden", "An override decides this crop."),
@@ -54,7 +55,7 @@ def reasons_of(rows: pa.Table) -> dict[str, Mask]:
     crops, by_model = boxes_of(rows), ~found[OVERRIDDEN]
 
     people, owners = _flatten(rows["people"])
-    inside = _share_inside(crops[owners], people.field("head"))
+    inside = _fraction_inside(crops[owners], people.field("head"))
     sliced = _marked(rows, owners[(_SLICED[0] < inside) & (inside < _SLICED[1])])
     found[HEAD_SLICED] = sliced & by_model & ~found[Flag.HEAD_TOO_LARGE]
     is_unsure = people.field("confidence").to_numpy() < _UNSURE_BELOW
@@ -63,8 +64,10 @@ def reasons_of(rows: pa.Table) -> dict[str, Mask]:
 
     # Where there are people, a crop leaves out their legs on purpose.
     subjects, owners = _flatten(rows["subjects"])
-    is_cut = _share_inside(crops[owners], subjects.field("box")) < _SUBJECT_KEPT
-    found[SUBJECT_CUT] = _marked(rows, owners[_is_first(owners) & is_cut]) & by_model & ~has_people
+    is_cut = _fraction_inside(crops[owners], subjects.field("box")) < _SUBJECT_KEPT
+    found[Flag.SUBJECT_CUT] |= (
+        _marked(rows, owners[_is_first(owners) & is_cut]) & by_model & ~has_people
+    )
     return found
 
 
@@ -88,6 +91,6 @@ def _is_first(owners: NDArray[np.int64]) -> Mask:
     return np.not_equal(np.diff(owners, prepend=-1), 0)
 
 
-def _share_inside(crops: Floats, boxes: pa.Array) -> Floats:
+def _fraction_inside(crops: Floats, boxes: pa.Array) -> Floats:
     things = boxes.flatten().to_numpy().reshape(-1, 4).astype(float)
     return area(intersection(crops, things)) / np.maximum(area(things), 1)

@@ -11,14 +11,14 @@ from typing import Any
 import pyarrow as pa
 from tqdm import tqdm
 
-from wellframed.catalog.rows import among
-from wellframed.config import load_settings
 from wellframed.errors import WellframedError
+from wellframed.manifest.rows import among
 from wellframed.manifest.schema import SCHEMA, Row
 from wellframed.manifest.snapshot import time_of
 from wellframed.models.base import ModelSpec
 from wellframed.models.lookup import find_model, find_people_source
 from wellframed.overrides.stored import read_overrides
+from wellframed.planning.run_settings import remembered_settings
 from wellframed.review import wording
 from wellframed.review.cards import Card, CardMaker
 from wellframed.review.folder import PAGE, ReportFolder, choose_folder, is_inside
@@ -64,11 +64,10 @@ def write_report(request: Request) -> Report:
     if request.compare and request.trial:
         raise WellframedError("a trial is compared with the live manifest: leave out --compare")
     live = Manifest.current(open_store(request.dest, request.access.dest), request.key_part)
-    recipe = live.record.recipe
-    remembered = load_settings(CropSettings, overrides=recipe.settings)
-    settings = remembered.model_copy(update={"source": request.access.source})
-    source = open_store(request.source or recipe.source, settings.source).address
-    out = choose_folder(request.out, live.store, [source, recipe.source])
+    run_settings = live.snapshot.run_settings
+    settings = remembered_settings(run_settings, request.access)
+    source = open_store(request.source or run_settings.source, settings.source).address
+    out = choose_folder(request.out, live.store, [source, run_settings.source])
     report = Report(Path(out.locate(PAGE)))
     other = find_other(live, request.compare, request.access.dest) if request.compare else None
     originals = Originals(source, settings)
@@ -119,7 +118,7 @@ def _pick(
     if other:
         moves = compare(live, other, room)
         keys = moves.largest.keys
-        name = f"manifest {other.record.id}" if other.store is live.store else other.store.address
+        name = f"manifest {other.snapshot.id}" if other.store is live.store else other.store.address
         return keys, wording.of_largest(len(keys), name), moves
     if trial:  # at random, so that the share of moved crops holds for the catalogue
         keys = survey.filled_at_random()
@@ -169,8 +168,8 @@ def _content(
 ) -> dict[str, Any]:
     return {
         "dest": live.store.address,
-        "manifest": live.record.id,
-        "time": time_of(live.record.id).isoformat(),
+        "manifest": live.snapshot.id,
+        "time": time_of(live.snapshot.id).isoformat(),
         "renditions": [{"name": name, **size.model_dump()} for name, size in sizes.items()],
         "reasons": {
             name: reason._asdict() | {"photos": survey.by_reason[name]}

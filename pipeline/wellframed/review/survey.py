@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 import pyarrow as pa
 
-from wellframed.catalog.rows import columns, count_photos
+from wellframed.manifest.rows import columns, count_photos
 from wellframed.review.failures import Failures
 from wellframed.review.manifest import Manifest, cropped
 from wellframed.review.ranking import Photos, Top

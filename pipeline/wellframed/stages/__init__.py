@@ -1,1 +1,4 @@
-"""The steps of the catalogue job: batches in, batches out, and no Ray."""
+"""The steps that a photo goes through: read, decode, infer, render and write.
+
+Each is a `Stage`, which takes work items and fills in more of them. None knows where it runs.
+"""

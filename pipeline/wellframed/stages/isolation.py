@@ -1,4 +1,4 @@
-"""Run pixel work in a child process, so that a photo that kills a decoder costs only itself.
+"""Run an object in a child process, so that a photo that kills a decoder costs only itself.
 
 The parent knows which photo the child held. If the parent dies too, as when its node is lost,
 nothing is recorded, and Ray gives the block to another worker.
@@ -17,14 +17,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
-from wellframed.errors import PhotoError, WellframedError
+from wellframed.errors import PhotoError, TransientError, WellframedError
 from wellframed.settings import Limits
 
 Worker = TypeVar("Worker")
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
 
-TRIES = 2
+_STARTS = 2
 _STOPPED = "the worker was told to stop"
 _PROGRAM = f"import sys, {__name__} as m; m.serve(int(sys.argv[1]))"
 ONE_THREAD = dict.fromkeys(
@@ -34,8 +34,12 @@ ONE_THREAD = dict.fromkeys(
 REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 
 
-class TransientError(Exception):
-    """The work failed, but not provably because of the photo."""
+class ChildDied(PhotoError):
+    """The child crashed, hung or ran out of memory while it held the photo."""
+
+
+class StartFailed(WellframedError):
+    """The child cannot even start, so no photo is to blame."""
 
 
 class _Pipe:
@@ -86,23 +90,22 @@ class Isolated(Generic[Worker]):
         *arguments: Arguments.args,
         **keywords: Arguments.kwargs,
     ) -> Result:
-        """Raises PhotoError if the child dies or hangs on each try."""
+        """Raises ChildDied if the child dies or hangs. The next call starts a new one."""
         with self._turn:
-            for _ in range(TRIES):
-                self._revive()
-                try:
-                    answer: Result = self._ask((method, arguments, keywords))
-                except TimeoutError:
-                    self._end_child()
-                    cause = f"took over {self._limits.max_seconds:g} s (limits.max_seconds)"
-                except MemoryError:
-                    self._end_child()
-                    cause = f"needed over {self._limits.max_memory_mb} MB (limits.max_memory_mb)"
-                except (EOFError, OSError):
-                    cause = self._cause_of_death(self._end_child())
-                else:
-                    return answer
-        raise PhotoError(f"the decoder {cause}, on each of {TRIES} tries")
+            self._revive()
+            try:
+                answer: Result = self._ask((method, arguments, keywords))
+            except TimeoutError:
+                self._end_child()
+                cause = f"took over {self._limits.max_seconds:g} s (limits.max_seconds)"
+            except MemoryError:
+                self._end_child()
+                cause = f"needed over {self._limits.max_memory_mb} MB (limits.max_memory_mb)"
+            except (EOFError, OSError):
+                cause = self._cause_of_death(self._end_child())
+            else:
+                return answer
+        raise ChildDied(f"the decoder {cause}")
 
     def close(self) -> None:
         """End the child for good. Calls under way, and later ones, raise TransientError."""
@@ -128,7 +131,7 @@ class Isolated(Generic[Worker]):
     def _revive(self) -> None:
         if self._child is not None and self._child.poll() is None:
             return
-        for _ in range(TRIES):
+        for _ in range(_STARTS):
             self._end_child()
             if self._closed:
                 raise TransientError(_STOPPED)
@@ -143,7 +146,7 @@ class Isolated(Generic[Worker]):
                 self._pipe.wait_at_most(self._limits.max_seconds)
                 return
         self._end_child()
-        raise WellframedError(f"a worker could not start: {failure}")
+        raise StartFailed(f"a worker could not start: {failure}")
 
     def _spawn(self) -> None:
         # Not multiprocessing's own start methods: they would import Ray's main module again.
@@ -205,5 +208,4 @@ def _attempt(function: Callable[..., object], *arguments: object, **keywords: ob
     except MemoryError:
         return MemoryError()
     except Exception as error:  # a fault of ours, which a later version may not have
-        traceback.print_exc()
-        return TransientError(f"{type(error).__name__}: {error}")
+        return TransientError("".join(traceback.format_exception(error)))

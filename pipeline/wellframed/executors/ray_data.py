@@ -1,0 +1,205 @@
+"""The stages on Ray Data, in either layout. Import it only inside `ray_session`."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import ray
+import ray.data
+from ray.exceptions import RayError, RayTaskError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from wellframed.errors import WellframedError
+from wellframed.executors.blocks import BLOCKS_AT_ONCE, largest_block, useful_workers, waves
+from wellframed.executors.node_checks import check_dest, check_source, readable_key
+from wellframed.models.lookup import is_gbvs
+from wellframed.planning.plan import Plan
+from wellframed.stages.job import Job
+from wellframed.stages.workers import CpuWorker, GpuWorker
+
+# An actor spends most of its time on one CPU, shortlisting windows, so several share a GPU.
+_ACTORS_PER_GPU = 5
+_CPUS_PER_GPU_ACTOR = 3  # its own, and the two whose decoding it keeps up with
+_SPARE_STARTS = 3
+TORCH_DEVICE = "cuda"
+_WHOLE_BLOCKS: dict[str, Any] = {"batch_size": None, "batch_format": "pyarrow"}
+
+logger = logging.getLogger(__name__)
+
+
+class JobRef:
+    """A job, weights and all, put in the object store once."""
+
+    def __init__(self, job: Job) -> None:
+        self.run, self._reference = job.run, ray.put(job)
+
+    def fetch(self) -> Job:
+        job: Job = ray.get(self._reference)
+        return job
+
+
+class CropActor:
+    """The fused CPU actor."""
+
+    def __init__(self, job: JobRef) -> None:
+        self._job = job.fetch()
+        self._cpu = CpuWorker(self._job)
+        self._checked = False
+
+    def __call__(self, block: pa.Table) -> pa.Table:
+        if not self._checked:  # its node may have joined after the run's own check
+            check_dest(self._job.dest, self._job.run)
+            self._checked = True
+        return self._cpu.crop(block)
+
+
+class InferActor:
+    """The GPU actor."""
+
+    def __init__(self, job: JobRef, device: str) -> None:
+        self._worker = GpuWorker(job.fetch(), device)
+
+    def __call__(self, block: pa.Table) -> pa.Table:
+        return self._worker(block)
+
+
+def decode(block: pa.Table, job: JobRef) -> pa.Table:
+    return _cpu_of_this_process(job).decode(block)
+
+
+def render(block: pa.Table, job: JobRef) -> pa.Table:
+    return _cpu_of_this_process(job).render(block)
+
+
+_process = threading.local()
+
+
+def _cpu_of_this_process(job_ref: JobRef) -> CpuWorker:
+    """Ray reuses a process for many tasks, and they share its decoder."""
+    if getattr(_process, "run", None) != job_ref.run:
+        job = job_ref.fetch()
+        check_dest(job.dest, job.run)
+        if hasattr(_process, "cpu"):
+            _process.cpu.close()
+        _process.run, _process.cpu = job.run, CpuWorker(job, with_model=False)
+    cpu: CpuWorker = _process.cpu
+    return cpu
+
+
+class RayExecutor:
+    def __init__(self, job: Job, plan: Plan) -> None:
+        self._job, self._plan = job, plan
+        resources = ray.cluster_resources()
+        cpus, self._gpus = int(resources.get("CPU", 0)), int(resources.get("GPU", 0))
+        self.workers = useful_workers(job.settings.workers or max(cpus, 1), plan.counts.to_do)
+        self.device = "gpu" if self._takes_gpus() else "cpu"
+        self._job_ref = JobRef(job)
+
+    def results(self) -> Iterator[pa.Table]:
+        plan = self._plan
+        try:
+            self._check_nodes()
+            for blocks in waves(plan.work(), plan.counts.to_do, self.workers, plan.settings):
+                photos = ray.data.from_blocks(blocks)
+                _configure(photos.context, self.workers)
+                rows = self._on_gpus(photos) if self.device == "gpu" else self._on_cpus(photos)
+                yield from rows.iter_batches(prefetch_batches=0, **_WHOLE_BLOCKS)
+        except RayError as error:
+            if isinstance(error, RayTaskError) and isinstance(error.cause, WellframedError):
+                # Ray has added lines of its own advice to the message.
+                raise type(error.cause)(str(error.cause).partition("\n")[0]) from None
+            raise
+
+    def _on_cpus(self, photos: ray.data.Dataset) -> ray.data.Dataset:
+        # The pool may shrink, so that idle actors make room for those of a lost node, and regrow.
+        pool = ray.data.ActorPoolStrategy(
+            min_size=1,
+            initial_size=self.workers,
+            max_size=self.workers,
+            max_tasks_in_flight_per_actor=BLOCKS_AT_ONCE,
+            max_concurrent_calls_per_actor=BLOCKS_AT_ONCE,
+            enable_true_multi_threading=True,
+        )
+        return photos.map_batches(
+            CropActor,
+            fn_constructor_args=[self._job_ref],
+            compute=pool,
+            num_cpus=1,
+            **_WHOLE_BLOCKS,
+        )
+
+    def _on_gpus(self, photos: ray.data.Dataset) -> ray.data.Dataset:
+        actors = min(self._gpus * _ACTORS_PER_GPU, max(self.workers // _CPUS_PER_GPU_ACTOR, 1))
+        tasks: dict[str, Any] = {
+            "compute": ray.data.TaskPoolStrategy(size=self.workers),
+            **_WHOLE_BLOCKS,
+        }
+        scored = photos.map_batches(partial(decode, job=self._job_ref), **tasks).map_batches(
+            InferActor,
+            fn_constructor_args=[self._job_ref, TORCH_DEVICE],
+            compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=actors, max_size=actors),
+            num_cpus=0,
+            num_gpus=1 / _ACTORS_PER_GPU,
+            batch_size=largest_block(self._job.settings),
+            batch_format="pyarrow",
+        )
+        return scored.map_batches(partial(render, job=self._job_ref), **tasks)
+
+    def _takes_gpus(self) -> bool:
+        settings = self._job.settings
+        if settings.device == "cpu" or is_gbvs(settings.model):  # GBVS has no network
+            return False
+        probe = ray.remote(num_cpus=0, num_gpus=1 / _ACTORS_PER_GPU)(_device_fault)
+        fault = ray.get(probe.remote(TORCH_DEVICE)) if self._gpus else "Ray sees no GPU"
+        if fault and settings.device == "gpu":
+            raise WellframedError(f"--device gpu, but {fault}")
+        if fault and self._gpus:
+            logger.warning("Running on the CPUs, since %s.", fault)
+        return not fault
+
+    def _check_nodes(self) -> None:
+        job = self._job
+        here = ray.get_runtime_context().get_node_id()
+        nodes = [
+            node["NodeID"]
+            for node in ray.nodes()  # type: ignore[no-untyped-call]
+            if node["Alive"] and node["Resources"].get("CPU") and node["NodeID"] != here
+        ]
+        if not nodes:
+            return
+        key = readable_key(job.source, next(self._plan.work()))
+        check = ray.remote(num_cpus=0)(_check_node)
+        pinned = [NodeAffinitySchedulingStrategy(node, soft=True) for node in nodes]
+        ray.get([check.options(scheduling_strategy=at).remote(self._job_ref, key) for at in pinned])
+
+
+def _configure(context: ray.data.DataContext, workers: int) -> None:
+    context.raise_original_map_exception = True
+    # By default one actor that dies as it starts ends the run. A lost node can take many at once.
+    context.max_consecutive_actor_init_deaths = workers + _SPARE_STARTS
+    # An actor is given no more blocks than it can run, so the default of 1.75 is never reached.
+    context.autoscaling_config.actor_pool_util_upscaling_threshold = 1.0
+
+
+def _device_fault(device: str) -> str | None:
+    """Torch can report a GPU whose driver or architecture it cannot use, so this computes on it."""
+    try:
+        import timm  # noqa: F401
+        import torch
+    except ImportError:
+        return "the GPU nodes lack the train extra"
+    try:
+        ones = torch.ones(1, 1, 8, 8, device=device)
+        torch.nn.functional.conv2d(ones, ones).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        return f"CUDA does not work on the GPU nodes ({str(error).splitlines()[0]})"
+    return None
+
+
+def _check_node(job_ref: JobRef, key: str | None) -> None:
+    job = job_ref.fetch()
+    check_dest(job.dest, job.run)
+    check_source(job.source, key)

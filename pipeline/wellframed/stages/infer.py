@@ -1,0 +1,81 @@
+"""The infer stage: the model's crops, and all else that it finds in a photo."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from wellframed.boxes import Floats
+from wellframed.models.base import Model
+from wellframed.records import Decision, Target, View
+from wellframed.settings import Rendition
+from wellframed.stages.base import Needs, Stage, WorkItem
+
+
+class Infer(Stage):
+    name = "infer"
+
+    def __init__(self, model: Model, renditions: Mapping[str, Rendition]) -> None:
+        self._model, self._renditions = model, renditions
+
+    def __call__(self, items: Sequence[WorkItem]) -> None:
+        batches = defaultdict(list)  # only an editor's override sets a photo apart
+        for item in items:
+            if item.failure is None and self.is_needed(item):
+                batches[self._targets(item)].append(item)
+        for batch in batches.values():
+            if len(batch) > 1:
+                with suppress(Exception), self._timed(batch):
+                    self._decide(batch)
+        super().__call__(items)  # the rest one by one, which finds the photo that broke a batch
+
+    def is_needed(self, item: WorkItem) -> bool:
+        return item.needs.infer and item.view is not None
+
+    def process(self, item: WorkItem) -> None:
+        self._decide([item])
+
+    def _targets(self, item: WorkItem) -> tuple[Target, ...]:
+        if item.needs.targets is not None:
+            return tuple(item.needs.targets)
+        size, overrides = item.photo_size, item.needs.overrides
+        assert size is not None
+        return tuple(
+            replace(rendition.target, keep=overrides[name].region(size))
+            if name in overrides and not overrides[name].fixes(rendition, size)
+            else rendition.target
+            for name, rendition in self._renditions.items()
+        )
+
+    def _decide(self, items: Sequence[WorkItem]) -> None:
+        views = [item.view for item in items if item.view is not None]
+        decisions = self._model.decide(views, self._targets(items[0]))
+        for item, decision in zip(items, decisions, strict=True):
+            item.crops = dict(zip(self._renditions, decision.crops, strict=False))
+            item.details = {
+                "people": [vars(person) for person in decision.people],
+                "subjects": [vars(subject) for subject in decision.subjects],
+                "regions": [vars(region) for region in decision.regions],
+            }
+            if item.needs.maps:
+                maps = {"saliency_map": decision.saliency, "heatmap": decision.heatmap}
+                item.maps = {name: _png(grey) for name, grey in maps.items() if grey is not None}
+            item.decision, item.view, item.needs.infer = decision, None, False
+
+
+def infer(model: Model, view: View, targets: Sequence[Target] = ()) -> Decision:
+    """The stage on one view, for training and evaluation. A failure is raised."""
+    needs = Needs(infer=True, targets=targets)
+    item = WorkItem(view.key or "the photo", needs=needs, photo_size=view.size, view=view)
+    Infer(model, {})([item])
+    if item.failure is not None:
+        raise item.failure.error(item.key)
+    assert item.decision is not None
+    return item.decision
+
+
+def _png(grey: Floats) -> bytes:
+    return cv2.imencode(".png", np.rint(grey.clip(0, 1) * 255).astype(np.uint8))[1].tobytes()

@@ -1,0 +1,73 @@
+"""Stages that touch pixels, run in a child process so that a crash costs one photo."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import cv2
+
+from wellframed.models.base import ModelSpec
+from wellframed.settings import Limits, Rendition
+from wellframed.stages.base import Failure, Stage, WorkItem
+from wellframed.stages.decode import Decode
+from wellframed.stages.infer import Infer
+from wellframed.stages.isolation import ChildDied, Isolated, StartFailed
+from wellframed.stages.render import Render
+
+
+def pixel_stages(
+    spec: ModelSpec, renditions: Mapping[str, Rendition], limits: Limits, *, with_model: bool = True
+) -> list[Stage]:
+    """The job's stages between read and write. In the GPU layout the model runs elsewhere."""
+    infer = [Infer(spec.load(threads=1), renditions)] if with_model else []
+    return [Decode(spec.view_size, limits), *infer, Render(renditions)]
+
+
+class IsolatedStages(Stage):
+    """Threads may share it. `make_stages` is called in the child."""
+
+    name = "isolated"  # its time includes its stages', and the wait for the child
+
+    def __init__(self, make_stages: Callable[[], Sequence[Stage]], limits: Limits) -> None:
+        self._child = Isolated(partial(_InChild, make_stages), limits)
+        self.start, self.close = self._child.start, self._child.close
+
+    def is_needed(self, item: WorkItem) -> bool:
+        return item.needs.infer or bool(item.needs.render) or item.needs.cut is not None
+
+    def process(self, item: WorkItem) -> None:
+        try:
+            self._run(item)
+        except ChildDied:
+            self._run_step_by_step(item)
+
+    def fatal_errors(self) -> tuple[type[Exception], ...]:
+        return (StartFailed,)
+
+    def _run(self, item: WorkItem) -> None:
+        data = item.data
+        vars(item).update(vars(self._child.call(_InChild.run, item)), data=data)
+
+    def _run_step_by_step(self, item: WorkItem) -> None:
+        """The second try finds out whether the photo is at fault, or only one of the sizes."""
+        names, sizes = item.needs.render, item.needs.sizes
+        item.needs.render, item.needs.sizes = [], []
+        self._run(item)
+        for name in names if item.failure is None else ():
+            item.needs.render = [name]
+            try:
+                self._run(item)
+            except ChildDied as error:
+                item.size_failures[name] = Failure.of(error)
+        item.needs = replace(item.needs, render=names, sizes=sizes)
+
+
+class _InChild:
+    def __init__(self, make_stages: Callable[[], Sequence[Stage]]) -> None:
+        cv2.setNumThreads(1)
+        self._stages = make_stages()
+
+    def run(self, item: WorkItem) -> WorkItem:
+        for stage in self._stages:
+            stage([item])
+        return replace(item, data=None, photo=None, decision=None)  # the parent needs none of them

@@ -1,0 +1,146 @@
+"""A finished work item as manifest rows, and the new files that they name."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from wellframed.errors import ErrorKind, WellframedError
+from wellframed.framing.windows import resolution_flags
+from wellframed.manifest.names import thumbnail_name
+from wellframed.manifest.schema import (
+    OVERRIDDEN,
+    OVERRIDE_SUSPENDED,
+    SCHEMA,
+    STALE,
+    SUSPENDED,
+    Row,
+    box_of,
+    checksum_of,
+)
+from wellframed.manifest.snapshot import digest
+from wellframed.photos import CONTENT_TYPES, EXTENSIONS
+from wellframed.records import Flag
+from wellframed.stages.base import Failure, WorkItem
+from wellframed.stages.job import Job
+from wellframed.stages.needs import overrides_of
+from wellframed.stages.render import editors_box
+
+_COLUMNS = SCHEMA.names
+_NO_ERROR = {"error": None, "error_kind": None, "attempt": None}
+
+
+class File(NamedTuple):
+    path: str
+    data: bytes
+    content_type: str
+    cache_control: str | None
+
+
+def earlier_rows(item: WorkItem) -> dict[str, Row]:
+    """By rendition, without the plan's columns."""
+    return {row["rendition"]: {name: row[name] for name in _COLUMNS} for row in item.earlier}
+
+
+def rows_and_files(item: WorkItem, job: Job) -> tuple[list[Row], list[File]]:
+    """A row for every rendition. Those that were not due stay as they are."""
+    rows, files = earlier_rows(item), list[File]()
+    listed = {"key": item.key, "id": item.id, "version": item.version}
+    overrides, maps = overrides_of(item, job.settings), {}
+    for column, data in item.maps.items() if item.failure is None else ():
+        made_by = digest(item.checksum, job.fingerprint.model)
+        maps[column] = thumbnail_name(item.key, column, made_by, "png", folder="maps")
+        files.append(File(maps[column], data, "image/png", None))
+    for name in item.needs.due:
+        if failure := item.failure or item.size_failures.get(name):
+            row = _failed_row(rows.get(name)) | _cause(item, failure, job) | {"rendition": name}
+            rows[name] = row | listed
+            continue
+        is_kept = name in item.needs.kept_boxes
+        row = _kept_row(rows[name], item) if is_kept else _new_row(item, job, name)
+        rows[name] = row = row | listed | maps | _override_columns(row, overrides[name])
+        if name in item.thumbnails:
+            files.append(_thumbnail(item, job, name, row))
+            row["settings"] = job.fingerprint.encodings[name]
+            row["thumbnail"], row["thumbnail_bytes"] = files[-1].path, len(files[-1].data)
+    return [rows[name] for name in job.settings.renditions], files
+
+
+def _thumbnail(item: WorkItem, job: Job, name: str, row: Row) -> File:
+    settings, file_format = job.settings, job.settings.renditions[name].format
+    made_by = digest(item.checksum, box_of(row), job.fingerprint.encodings[name])
+    path = thumbnail_name(
+        item.key, name, None if settings.stable_names else made_by, EXTENSIONS[file_format]
+    )
+    headers = CONTENT_TYPES[file_format], settings.thumbnail_cache_control
+    return File(path, item.thumbnails[name], *headers)
+
+
+def _override_columns(row: Row, override: str | None) -> Row:
+    flags = [flag for flag in row["flags"] if flag not in (OVERRIDDEN, OVERRIDE_SUSPENDED)]
+    if override is not None:
+        flags.append(OVERRIDE_SUSPENDED if override == SUSPENDED else OVERRIDDEN)
+    return {"override": override, "flags": flags}
+
+
+def _kept_row(row: Row, item: WorkItem) -> Row:
+    """Its crop stays. If the model ran, it fills in the columns that the row lacks."""
+    filled = {name: value for name, value in item.details.items() if row[name] is None}
+    return row | filled | _NO_ERROR | {"flags": [flag for flag in row["flags"] if flag != STALE]}
+
+
+def _new_row(item: WorkItem, job: Job, name: str) -> Row:
+    assert item.photo_size is not None
+    rendition, run = job.settings.renditions[name], job.fingerprint
+    if box := editors_box(item, name, rendition):
+        bars = (Flag.PADDED,) if rendition.pads(box) else ()
+        score, flags = None, bars + resolution_flags(box, rendition.target)
+    else:
+        crop = item.crops[name]
+        box, score, flags = crop.box, crop.score, crop.flags
+    thumbnail_width, thumbnail_height = rendition.thumbnail_size(box)
+    return {
+        **dict.fromkeys(_COLUMNS),
+        **box._asdict(),
+        **item.details,
+        "rendition": name,
+        "status": "ok",
+        "width": item.photo_size[0],
+        "height": item.photo_size[1],
+        "score": score,
+        "flags": [str(flag) for flag in (*flags, *item.photo_flags)],
+        "thumbnail_width": thumbnail_width,
+        "thumbnail_height": thumbnail_height,
+        "checksum": item.checksum,
+        "model": run.model,
+        "rules": run.rules,
+        "target": run.targets[name],
+        "settings": run.encodings[name],
+    }
+
+
+def _failed_row(earlier: Row | None) -> Row:
+    """The last good row, flagged, if there is one."""
+    if earlier is not None and earlier["status"] == "ok":
+        return earlier | {"flags": [*(flag for flag in earlier["flags"] if flag != STALE), STALE]}
+    nothing: Row = {name: [] for name in ("flags", "people", "subjects", "regions")}
+    return dict.fromkeys(_COLUMNS) | nothing | {"status": "error"}
+
+
+def _cause(item: WorkItem, failure: Failure, job: Job) -> Row:
+    attempt: str | None = job.fingerprint.attempt
+    if failure.kind is ErrorKind.TRANSIENT:
+        attempt = None
+    elif item.size is None:
+        attempt = _with_store_version(item, job)
+    return {"error_kind": str(failure.kind), "error": failure.message, "attempt": attempt}
+
+
+def _with_store_version(item: WorkItem, job: Job) -> str | None:
+    """A list's own version does not change when a half-finished upload ends. The store's does.
+
+    None, which is tried again, if the photo has changed since it was read.
+    """
+    with suppress(WellframedError):
+        version = job.source.store_version(item.key)
+        if item.checksum is None or checksum_of(job.source.read(item.key)) == item.checksum:
+            return f"{job.fingerprint.attempt}:{version}"
+    return None

@@ -112,14 +112,18 @@ class Limits(Settings):
 
 
 class S3Access(Settings):
-    """How to reach a bucket. Credentials come from the AWS credential chain, never from here."""
+    """How to reach a bucket. Credentials come from its cloud's own chain, never from here."""
 
     endpoint: str | None = None
-    """The server's URL, in place of AWS_ENDPOINT_URL."""
+    """The server's URL, in place of AWS_ENDPOINT_URL; on Azure, the storage account's."""
     profile: str | None = None
     """A profile of the AWS config and credentials files, in place of AWS_PROFILE."""
     region: str | None = None
     """In place of AWS_DEFAULT_REGION."""
+    anonymous: bool = False
+    """Send no credentials, for a public bucket."""
+    requester_pays: bool = False
+    """Agree to pay for the requests to a requester-pays S3 bucket."""
     timeout_seconds: float = Field(default=20, gt=0, le=3600)
     """How long one request may stay silent."""
     retry_seconds: float = Field(default=60, ge=0, le=3600)

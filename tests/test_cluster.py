@@ -1,12 +1,17 @@
-"""`ray_session`'s choices, seen from a stand-in for Ray, so that no socket is opened."""
+"""How Ray is started, and that neither it nor ONNX Runtime calls out."""
 
+import json
 import os
+import socket
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from unittest.mock import MagicMock, patch
 
 import pytest
 
+from support import REPOSITORY
 from wellframed.executors.cluster import ray_session
 
 LOOPBACK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
@@ -42,3 +47,78 @@ def test_cluster_gets_the_package_and_keeps_its_network_and_roles(ray):
         assert not {LOOPBACK, "AWS_EC2_METADATA_DISABLED"} & set(os.environ)
     [package] = ray.init.call_args.kwargs["runtime_env"]["py_modules"]
     assert Path(package, "cropper.py").exists() and "num_cpus" not in ray.init.call_args.kwargs
+
+
+# Python runs this at the start of every process. It refuses, and notes, all but loopback.
+GUARD = """
+import sys
+
+def guard(event, arguments):
+    if event == "socket.getaddrinfo":
+        host = arguments[0]
+    elif event == "socket.connect" and isinstance(arguments[1], tuple):
+        host = arguments[1][0]
+    else:
+        return
+    if host not in (None, "127.0.0.1", "::1", "localhost", {hostname!r}):
+        with open({refused!r}, "a") as log:
+            print(host, file=log)
+        raise ConnectionRefusedError(host)
+
+sys.addaudithook(guard)
+"""
+JOB = """
+import json, os, sys, time
+from pathlib import Path
+from wellframed.executors.cluster import ray_session
+
+def credentials():
+    import boto3
+    return boto3.Session().get_credentials().access_key
+
+with ray_session(1):
+    import ray
+    in_worker = ray.get(ray.remote(credentials).remote())
+    # Ray logs this line right after the point where it would ask.
+    log = Path(os.environ["RAY_TMPDIR"], "ray/session_latest/logs/dashboard.log")
+    while "Usage reporting is disabled" not in log.read_text():
+        time.sleep(0.2)
+    print(json.dumps([credentials(), in_worker]))
+"""
+
+
+def test_own_ray_asks_no_metadata_address_and_workers_find_the_users_files(tmp_path):
+    refused, home = tmp_path / "refused", tmp_path / "home"
+    guard = GUARD.format(hostname=socket.gethostname(), refused=str(refused))
+    (tmp_path / "sitecustomize.py").write_text(guard)
+    (home / ".aws").mkdir(parents=True)
+    keys = "[default]\naws_access_key_id=from-home\naws_secret_access_key=x\n"
+    (home / ".aws/credentials").write_text(keys)
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.lower().endswith("_proxy") and "ACCESS_KEY" not in name
+    }
+    paths = os.pathsep.join([str(tmp_path), str(REPOSITORY / "pipeline")])
+    with tempfile.TemporaryDirectory() as short:  # a socket's path may have about 100 bytes
+        environment |= {"HOME": str(home), "PYTHONPATH": paths, "RAY_TMPDIR": short}
+        output = subprocess.check_output([sys.executable, "-c", JOB], env=environment, timeout=240)
+    assert not refused.exists(), refused.read_text()
+    assert json.loads(output) == ["from-home", "from-home"]
+    assert [path.name for path in home.iterdir()] == [".aws"]
+
+
+def test_telemetry_is_off_before_onnx_runtime_loads():
+    """The import is stopped as it begins, so the library itself never loads."""
+    script = """
+import os, sys
+def stop(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"), flush=True)
+        os._exit(0)
+sys.addaudithook(stop)
+from wellframed import Cropper
+Cropper()
+"""
+    environment = {name: os.environ[name] for name in os.environ if not name.startswith("ORT_")}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"1\n"

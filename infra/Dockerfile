@@ -18,8 +18,15 @@ ARG EXTRAS=""
 # hadolint ignore=DL3013
 RUN pip install --no-cache-dir ".${EXTRAS}" "ray==2.61.0"
 COPY jobs jobs
+# Where this file exists, Ray does not ask the clouds' metadata addresses where it is running.
+RUN echo '{}' > /home/ray/ray_bootstrap_config.yaml
 
+# GKE mounts the node's GPU driver here, and does not tell the loader.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/nvidia/lib PATH=/usr/local/nvidia/bin:$PATH
+# Elsewhere, NVIDIA's container runtime mounts these parts of the driver.
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 # Ray's memory monitor would kill a whole worker for one photo; limits.max_memory_mb does not.
-ENV RAY_memory_monitor_refresh_ms=0 RAY_USAGE_STATS_ENABLED=0
+ENV RAY_memory_monitor_refresh_ms=0
+ENV RAY_USAGE_STATS_ENABLED=0 ORT_DISABLE_TELEMETRY=1
 USER 1000
 CMD ["wellframed", "--help"]

@@ -40,3 +40,10 @@ def test_dockerfile_copies_what_exists_and_is_not_ignored():
     assert copied
     for path in (path for paths in copied for path in paths):
         assert (REPOSITORY / path).exists() and f"!{path}" in allowed
+
+
+def test_the_image_finds_gkes_gpu_driver_and_sends_no_reports():
+    lines = re.findall(r"^ENV (.*)", DOCKERFILE, re.MULTILINE)
+    variables = dict(word.split("=") for line in lines for word in line.split())
+    assert "/usr/local/nvidia/lib64" in variables["LD_LIBRARY_PATH"].split(":")
+    assert (variables["ORT_DISABLE_TELEMETRY"], variables["RAY_USAGE_STATS_ENABLED"]) == ("1", "0")

@@ -1,5 +1,6 @@
 # A first run over a large catalogue, on 4 GPUs and 64 CPUs. A retry goes on where it stopped.
-# Set the images and the buckets, and give the service account the role in docs/operating.md.
+# Set the images and the buckets, and give the service account the role in docs/storage.md.
+# The GPU nodes need NVIDIA driver 580 or later; docs/deployment.md lists the cards.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:

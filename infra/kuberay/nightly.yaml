@@ -1,5 +1,5 @@
 # Every night on 16 CPUs. RayCronJob is alpha: it needs KubeRay 1.6 or later, with the feature on.
-# Set the images and the buckets, and give the service account the role in docs/operating.md.
+# Set the images and the buckets, and give the service account the role in docs/storage.md.
 apiVersion: ray.io/v1
 kind: RayCronJob
 metadata:

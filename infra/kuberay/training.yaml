@@ -1,4 +1,5 @@
 # Training on 2 GPUs. The claim is a ReadWriteMany volume: data sets in, the model's folder out.
+# The GPU nodes need NVIDIA driver 580 or later; docs/deployment.md lists the cards.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:

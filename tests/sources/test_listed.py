@@ -76,11 +76,17 @@ def test_parquet_with_its_own_column_names_and_types(tmp_path):
     assert counts.skipped == 1
 
 
-@pytest.mark.parametrize("value", [12345678901.0, UUID(int=7)])
-def test_parquet_ids_are_spelled_as_their_owner_would(tmp_path, value):
-    pq.write_table(pa.table({"path": ["a.jpg", "b.jpg"], "id": [value, None]}), tmp_path / "l.pq")
+@pytest.mark.parametrize(
+    ("ids", "spelled"),
+    [
+        (pa.array([12345678901.0, None]), "12345678901"),
+        (pa.array([UUID(int=7).bytes, None], pa.uuid()), str(UUID(int=7))),
+    ],
+)
+def test_parquet_ids_are_spelled_as_their_owner_would(tmp_path, ids, spelled):
+    pq.write_table(pa.table({"path": ["a.jpg", "b.jpg"], "id": ids}), tmp_path / "l.pq")
     rows, _ = list_source(open_source(tmp_path / "l.pq", CropSettings()))
-    assert [row["id"] for row in rows.values()] == [str(value).removesuffix(".0"), None]
+    assert [row["id"] for row in rows.values()] == [spelled, None]
 
 
 def test_repeats_sidecars_raw_and_our_own_output_are_counted(tmp_path):

@@ -34,15 +34,14 @@ class KindRules(NamedTuple):
     room: float  # the margin that it wants
     trim: float  # an edge this deep in it has cut it
     slicing: float  # how bad a slice looks in one that is not prominent
-    anchor: float  # how far down it lies the part to show, if the window is too short for it all
-    too_large: float  # what it counts for then
+    too_large: float  # what it counts for if it is larger than the window, which shows its middle
 
 
 RULES = {
-    RegionKind.HEAD: KindRules(room=0.35, trim=0.3, slicing=1.0, anchor=0.5, too_large=1),
-    RegionKind.ANIMAL_HEAD: KindRules(room=0.2, trim=0.25, slicing=0.5, anchor=0.5, too_large=1),
-    RegionKind.TEXT: KindRules(room=0.4, trim=0.25, slicing=0.1, anchor=0.5, too_large=0.5),
-    RegionKind.OBJECT: KindRules(room=0.02, trim=0.25, slicing=0.0, anchor=0.5, too_large=0),
+    RegionKind.HEAD: KindRules(room=0.35, trim=0.3, slicing=1.0, too_large=1),
+    RegionKind.ANIMAL_HEAD: KindRules(room=0.2, trim=0.25, slicing=0.5, too_large=1),
+    RegionKind.TEXT: KindRules(room=0.4, trim=0.25, slicing=0.1, too_large=0.5),
+    RegionKind.OBJECT: KindRules(room=0.02, trim=0.25, slicing=0.0, too_large=0),
 }
 NOTICEABLE = 0.1  # of the window's side: slicing a smaller region matters less
 SLIVER = 0.12  # of a region's shorter side: less than this in the window is hardly seen
@@ -61,15 +60,17 @@ _OUTWARD = np.array([[-1], [-1], [1], [1]], np.float32)
 
 
 def region_table(regions: Sequence[Region]) -> Floats:
-    """[R, 12]: the box, weight and probability, whether it is the main one, its kind's rules."""
+    """[R, 10]: each region's box, weight and probability, and its kind's rules.
+
+    The first row is the main region. Where there is none it is a dummy of no weight.
+    """
     rows = [
-        (*one.box, one.weight, ramp(one.confidence, CONFIDENCE), 0, *RULES[one.kind])
+        (*one.box, one.weight, ramp(one.confidence, CONFIDENCE), *RULES[one.kind])
         for one in regions
     ]
-    table = np.array(rows, np.float32).reshape(-1, 12)
-    if regions and is_prominent(regions[0]) and regions[0].kind is not RegionKind.OBJECT:
-        table[0, 6] = 1
-    return table
+    if not (regions and is_prominent(regions[0]) and regions[0].kind is not RegionKind.OBJECT):
+        rows.insert(0, (0, 0, 1, 1, 0, 0, *RULES[RegionKind.OBJECT]))
+    return np.array(rows, np.float32)
 
 
 def named_costs(
@@ -79,7 +80,7 @@ def named_costs(
     frames = np.array([(0, 0, *photo.size) for photo in photos], np.float32)[photo_of].T  # [4, C]
     # Signed so that more is further out. The photo's own edge cuts nothing, so it is at infinity.
     outward = windows.edges * _OUTWARD[..., None]
-    outward[outward > (frames * _OUTWARD)[..., None] - 0.5] = np.inf
+    np.putmask(outward, outward > (frames * _OUTWARD)[..., None] - 0.5, np.inf)
     return {
         **_region_costs(outward, windows.largest, tables),
         **_pose_costs(outward, np.array([_pose(photo) for photo in photos], np.float32)[photo_of]),
@@ -100,39 +101,37 @@ def _region_costs(outward: Floats, largest: Floats, tables: Sequence[Floats]) ->
     photo costs the others nothing.
     """
     counts = np.array([len(table) for table in tables])
-    search_of = np.repeat(np.arange(len(tables)), counts)  # [P]
+    starts = counts.cumsum() - counts
     table = np.concatenate(tables).T
     near, far = table[:2], table[2:4]  # [2, P]
-    weight, probability, is_main, room, trim, slicing, anchor, too_large = table[4:]
+    weight, probability, room, trim, slicing, too_large = table[4:]
 
-    window, sides = largest[:, search_of], far - near
-    excess = np.where(sides > window, sides - LARGEST_PART * window, 0)
-    is_too_large = excess.max(0) > 0
-    before = excess * np.stack([np.full_like(anchor, 0.5), anchor])
-    near, far = near + before, far - excess + before
-    noticeable = np.minimum(sides.prod(0) / (NOTICEABLE**2 * window.prod(0)), 1)
+    window, sides = largest.repeat(counts, axis=1), far - near
+    excess = (sides > window) * (sides - LARGEST_PART * window) / 2
+    is_too_large = excess[0] + excess[1] > 0
+    near, far = near + excess, far - excess
+    noticeable = np.minimum(sides[0] * sides[1] / (NOTICEABLE**2 * window[0] * window[1]), 1)
     counts_for = np.where(is_too_large, too_large, 1)
     slice_weight = np.maximum(weight, slicing * noticeable * probability**2) * counts_for
-    unit = sides.min(0)
+    weight, unit = weight * counts_for, np.minimum(*sides)
 
-    edges = outward[:, search_of]  # [4, P, N]
-    margin = (edges - np.concatenate([-near, far])[..., None]).min(0)  # negative where it is cut
-    edges -= np.concatenate([-far, near])[..., None]
-    shown = np.clip(edges.min(0) / (SLIVER * unit)[:, None], 0, 1)
-    cut = np.clip(margin / (-trim * unit)[:, None], 0, 1) ** 2
-    cramped = np.clip(1 - margin / (room * unit)[:, None], 0, 1) ** 2
+    edges = outward.repeat(counts, axis=1)  # [4, P, N]
+    edges -= np.concatenate([-near, far])[..., None]
+    margin = edges.min(0)  # negative where the region is cut
+    edges += np.concatenate([far - near] * 2)[..., None]
+    shown = (edges.min(0) / (SLIVER * unit)[:, None]).clip(0, 1)
+    cut = (margin / (-trim * unit)[:, None]).clip(0, 1) ** 2
+    cramped = (1 - margin / (room * unit)[:, None]).clip(0, 1) ** 2
 
     def total(weights: Floats, per_pair: Floats | Mask) -> Floats:
-        sums = np.zeros(outward.shape[1:], np.float32)
-        starts = (np.cumsum(counts) - counts)[counts > 0]
-        sums[counts > 0] = np.add.reduceat(weights[:, None] * per_pair, starts)
-        return sums
+        return np.add.reduceat(weights[:, None] * per_pair, starts)
 
     return {
-        "main_region_lost": total(is_main * counts_for, cut == 1),
-        "region_cut": total(weight * counts_for, cut + is_too_large[:, None]),
+        "main_region_lost": (cut[starts] == 1) * weight[starts, None],
+        # The second term is the same for all windows of a search. It tells free shapes apart.
+        "region_cut": total(weight, cut) + total(weight, is_too_large[:, None]),
         "region_sliced": total(slice_weight, cut * shown),
-        "region_cramped": total(weight * counts_for, cramped),
+        "region_cramped": total(weight, cramped),
     }
 
 
@@ -156,9 +155,9 @@ def _pose_costs(outward: Floats, poses: Floats) -> dict[str, Floats]:
     chin, shoulders, shins, feet, facing, nose, looking_room = poses.T[..., None]
     bottom, ahead = outward[3], np.where(facing > 0, outward[2], outward[0])
     return {
-        "ends_at_neck": np.clip(1 - (bottom - chin) / shoulders, 0, 1),
+        "ends_at_neck": (1 - (bottom - chin) / shoulders).clip(0, 1),
         "ends_at_ankles": ((bottom > shins) & (bottom < feet)).astype(np.float32),
-        "no_looking_room": np.abs(facing) * np.clip(1 - (ahead - nose) / looking_room, 0, 1),
+        "no_looking_room": np.abs(facing) * (1 - (ahead - nose) / looking_room).clip(0, 1),
     }
 
 

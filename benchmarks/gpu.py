@@ -1,4 +1,4 @@
-"""The GPU path: agreement with the CPU, the scoring actor, the whole job, and nvJPEG.
+"""The GPU path: agreement with the CPU, the GPU actor, the whole job, and nvJPEG.
 
     python benchmarks/gpu.py PHOTOS [--only PART ...] [--device cuda] [--photos 50000]
 
@@ -30,6 +30,7 @@ from speed.contenders import job_for
 from support.environment import isolate
 from wellframed.boxes import iou
 from wellframed.executors.blocks import largest_block
+from wellframed.framing.choice import SHORTLIST
 from wellframed.models.lookup import find_model
 from wellframed.photos import Photo
 from wellframed.records import View
@@ -39,8 +40,8 @@ from wellframed.storage import open_store
 
 TARGETS = [rendition.target for rendition in CropSettings().renditions.values()]
 BATCH = largest_block(CropSettings())
-MOST_COMPARED = 200
-WINDOWS = 200  # about what a photo has for three sizes
+MAX_COMPARED = 200
+WINDOWS = len(TARGETS) * SHORTLIST
 
 
 def rate(work: Callable[[], object], photos: int, options: argparse.Namespace) -> float:
@@ -59,7 +60,7 @@ def views_of(paths: list[Path], model: str) -> list[View]:
 
 
 def agreement(paths: list[Path], options: argparse.Namespace) -> None:
-    spec, views = find_model(options.model), views_of(paths[:MOST_COMPARED], options.model)
+    spec, views = find_model(options.model), views_of(paths[:MAX_COMPARED], options.model)
     on_cpu, on_device = spec.load(), spec.load(options.device)
     overlaps = []
     for start in range(0, len(views), BATCH):
@@ -86,7 +87,7 @@ def actor(paths: list[Path], options: argparse.Namespace) -> None:
         block = cpu.decode(pa.Table.from_pylist([{"key": path.name} | unknown for path in batch]))
     scorer = GpuWorker(job, options.device)
     whole = rate(lambda: scorer(block), len(batch), options)
-    print(f"One scoring actor, without Ray: {whole:,.0f} photos/s (5,000 wanted, goal 15,000)")
+    print(f"One GPU actor, without Ray: {whole:,.0f} photos/s")
 
     by_shape = defaultdict(list)
     for view in views_of(batch, options.model):
@@ -117,7 +118,7 @@ def job(paths: list[Path], options: argparse.Namespace) -> None:
     print(
         f"The job, manifest only, {summary['cropped']:,} photos on {summary['device']} with "
         f"{summary['workers']} cores: {summary['photos_per_second']:,.0f} photos/s after "
-        f"{summary['startup_seconds']:.0f} s of start-up (1,800 wanted of 16 cores)"
+        f"{summary['startup_seconds']:.0f} s of start-up"
     )
 
 

@@ -9,7 +9,7 @@ They choose no shape either: for a free one they are given the photo's own.
 import argparse
 import random
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import pyvips
@@ -25,6 +25,7 @@ from wellframed.framing.regions import Detections
 from wellframed.labels import read_examples
 from wellframed.models.lookup import find_model
 from wellframed.records import Crop, Decision, Framing
+from wellframed.stages.loader import Loader
 
 CONTENDERS = ("model", "no-scorer", "gbvs", "libvips", "smartcrop", "centre")
 MEASURES = ("heads_cut", "subjects_cut", "iou_ratio_given", "iou_free", "median_kept_ratio_given")
@@ -82,21 +83,18 @@ def smartcrop(view, aspect):
     return to_box(np.array([x, y, x + best["width"], y + best["height"]]), view.size)
 
 
-def full_size(size):
-    return size
-
-
 def contenders(model_name):
-    """By name: a model, and the size at which it sees a photo."""
+    """By name: a model, and the loader that gives its view of a photo."""
     spec, gbvs = find_model(model_name), find_model("gbvs")
     model = spec.load()
+    own, full = Loader(spec.view_size), Loader(view_size=tuple)
     return {
-        "model": (model, spec.view_size),
-        "no-scorer": (NoScorer(model), spec.view_size),
-        "gbvs": (gbvs.load(), gbvs.view_size),
-        "libvips": (Peer(partial(libvips, "attention")), full_size),
-        "smartcrop": (Peer(smartcrop), full_size),
-        "centre": (Peer(partial(libvips, "centre")), full_size),
+        "model": (model, own),
+        "no-scorer": (NoScorer(model), own),
+        "gbvs": (gbvs.load(), Loader(gbvs.view_size)),
+        "libvips": (Peer(partial(libvips, "attention")), full),
+        "smartcrop": (Peer(smartcrop), full),
+        "centre": (Peer(partial(libvips, "centre")), full),
     }
 
 
@@ -133,7 +131,8 @@ def print_lead(ours, theirs):
         {f"lead_{name}": [one[name][0] - other[name][0]] for name in one if name.startswith("iou_")}
         for one, other in zip(ours, theirs, strict=True)
     ]
-    print(f"\nThe model's lead on no-scorer\n\n{as_table(summarise(leads))}")
+    if any(leads):
+        print(f"\nThe model's lead on no-scorer\n\n{as_table(summarise(leads))}")
 
 
 def main():
@@ -152,11 +151,12 @@ def main():
     if arguments.limit:
         examples = random.Random(0).sample(examples, min(arguments.limit, len(examples)))
     chosen = {n: one for n, one in contenders(arguments.model).items() if n in arguments.only}
+    loaders = {loader for _, loader in chosen.values()}
     cases = {name: [] for name in chosen}
     for example in tqdm(examples, unit="photo", leave=False, disable=None):
-        view = cache(example.view)
-        for name, (model, view_size) in chosen.items():
-            cases[name].append(measure_photo(model, view(view_size), example))
+        views = {loader: loader.view(example.photo) for loader in loaders}
+        for name, (model, loader) in chosen.items():
+            cases[name].append(measure_photo(model, views[loader], example))
     results = {name: summarise(photos) for name, photos in cases.items()}
     print_comparison(results)
     print_losses(results)

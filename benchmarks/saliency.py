@@ -20,6 +20,7 @@ from wellframed.labels.ecssd import read_mask
 from wellframed.models.gbvs import GbvsSpec
 from wellframed.records import Subject, View
 from wellframed.saliency.method import SaliencySettings
+from wellframed.stages.loader import Loader
 
 CENTRAL_SIDE = 0.65  # of the photo's; the best of 0.6, 0.65 and 0.7 outside the test split
 
@@ -59,9 +60,10 @@ def main() -> None:
     parser.add_argument("--split", choices=["train", "validation", "test"], default="validation")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
+    loader = Loader(GbvsSpec().view_size)
     photos = [
         (
-            example.view(GbvsSpec().view_size),
+            loader.view(example.photo),
             read_mask(example.subject_mask),
         )
         for example in read_examples([arguments.folder])

@@ -13,7 +13,7 @@ class Flag(StrEnum):
     """Why a crop deserves a look."""
 
     HEAD_LEFT_OUT = "head_left_out"  # not every prominent head fits the window
-    HEAD_TOO_LARGE = "head_too_large"  # the main head is larger than the window; its eyes are kept
+    HEAD_TOO_LARGE = "head_too_large"  # a prominent head is larger than the crop
     TEXT_CUT = "text_cut"  # prominent lettering is sliced or left out
     SUBJECT_CUT = "subject_cut"  # an animal's head or the main object is sliced or left out
     LOW_RESOLUTION = "low_resolution"  # the source is too small, so the thumbnail is enlarged
@@ -45,7 +45,7 @@ class View:
 
     pixels: Pixels  # [h, w, 3] sRGB, the whole upright photo scaled to the model's input size
     size: Size  # of the upright, full-size photo
-    key: str | None = None  # by which people's given boxes are looked up
+    key: str | None = None  # the photo's key in a table of people's boxes, if one is used
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class Crop:
 
 @dataclass(frozen=True)
 class Decision:
-    """All that one pass over a photo gave."""
+    """A model's crops for one photo, and what it found there."""
 
     crops: tuple[Crop, ...]  # one for each target, in the targets' order
     people: tuple[Person, ...]  # main person first

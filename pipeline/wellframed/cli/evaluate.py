@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from contextlib import closing
 from dataclasses import asdict
 from typing import get_args
 
@@ -16,6 +17,7 @@ from wellframed.labels import read_examples
 from wellframed.labels.example import Split
 from wellframed.labels.people_source import people_source
 from wellframed.models.lookup import OWN_PEOPLE, find_model
+from wellframed.stages.loader import Loader
 from wellframed.storage import open_parent
 
 
@@ -46,9 +48,11 @@ def run(arguments: argparse.Namespace) -> int:
         model = TopOne(model, anchors=arguments.candidates == "anchors")
 
     heatmaps, photos = HeatmapEvaluator(everything), []
-    for example in tqdm(examples, unit="photo", leave=False, disable=None):
-        view = example.view(spec.view_size)
-        photos.append(measure_photo(model, view, example) | heatmaps.measure(model, view, example))
+    with closing(Loader(spec.view_size)) as loader:
+        for example in tqdm(examples, unit="photo", leave=False, disable=None):
+            view = loader.view(example.photo)
+            cases = measure_photo(model, view, example)
+            photos.append(cases | heatmaps.measure(model, view, example))
     figures = summarise(photos)
     if not figures.keys() - {"heatmap_error", "heatmap_lead_on_mean"}:
         raise WellframedError(

@@ -12,6 +12,7 @@ from wellframed.labels.example import Example
 from wellframed.labels.heatmap import mean_rating, pseudo_heatmap
 from wellframed.models.base import Model
 from wellframed.records import View
+from wellframed.stages.infer import infer
 
 DRAWN = 12
 PANEL = (288, 192)
@@ -30,7 +31,7 @@ class HeatmapEvaluator:
     def measure(self, model: Model, view: View, example: Example) -> Cases:
         if not (self._train and len(example.ratings)):
             return {}
-        heatmap = model.decide([view], [])[0].heatmap
+        heatmap = infer(model, view).heatmap
         if heatmap is None:
             return {}
         truth = pseudo_heatmap(example, self._mean_rating, len(heatmap))

@@ -10,6 +10,7 @@ from wellframed.labels.example import FACE, Example
 from wellframed.models.base import Model
 from wellframed.records import Target, View
 from wellframed.settings import Rendition
+from wellframed.stages.infer import infer
 
 # A measure's name -> its value in each of the photo's cases.
 # "ATTRIBUTE of MEASURE" holds a value for each of that measure's cases, to split its figure by.
@@ -43,7 +44,7 @@ def _of_ratings(model: Model, view: View, example: Example) -> Cases:
 
 def _of_best_crops(model: Model, view: View, example: Example) -> Cases:
     x1, y1, x2, y2 = example.best_crops[0]
-    decision = model.decide([view], [Target(float((x2 - x1) / (y2 - y1))), Target(None)])[0]
+    decision = infer(model, view, [Target(float((x2 - x1) / (y2 - y1))), Target(None)])
     cases: Cases = {}
     for shape, crop in zip(("ratio_given", "free"), decision.crops, strict=True):
         box = np.array(crop.box, float)
@@ -62,7 +63,7 @@ def _of_people(model: Model, view: View, example: Example) -> Cases:
     assert example.people is not None
     heads = regions.prominent_heads(example.people, view.size)
     aspects = [width / height for width, height in regions.SIZES]
-    decision = model.decide([view], [Target(aspect) for aspect in aspects])[0]
+    decision = infer(model, view, [Target(aspect) for aspect in aspects])
     cuts = (
         (crop, regions.losses(crop, heads, view.size, aspect).cut if len(heads) else None)
         for crop, aspect in zip(decision.crops, aspects, strict=True)
@@ -86,7 +87,7 @@ def _of_people(model: Model, view: View, example: Example) -> Cases:
 def _of_regions(model: Model, view: View, example: Example) -> Cases:
     """Each size has a rendition's default settings, so that its crop is the job's."""
     targets = [Rendition(width=width, height=height).target for width, height in regions.SIZES]
-    decision = model.decide([view], targets)[0]
+    decision = infer(model, view, targets)
     cases: Cases = {}
     for kind, labels in example.regions.items():
         if len(counted := regions.counted_boxes(kind, labels, view.size)):
@@ -111,7 +112,7 @@ def _of_subjects(model: Model, view: View, example: Example) -> Cases:
     assert example.subject_mask is not None
     mask = read_mask(example.subject_mask)
     aspects = list(subjects.SUBJECT_RATIOS.values())
-    decision = model.decide([view], [Target(aspect) for aspect in aspects])[0]
+    decision = infer(model, view, [Target(aspect) for aspect in aspects])
     accuracy = subjects.first_subject_accuracy(decision.subjects, mask)
     found, parts = subjects.subjects_found(decision.subjects, mask)
     cuts = (

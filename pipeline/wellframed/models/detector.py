@@ -14,7 +14,7 @@ from wellframed.models.folder import require_extra
 from wellframed.models.people import Body, BodyFinder, importance
 from wellframed.records import View
 
-DETECTED = 0.7
+THRESHOLD = 0.7  # of confidence
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Detector:
 
     name: str
     identity: str
-    least_confidence: float = DETECTED
+    least_confidence: float = THRESHOLD
     enlarges: bool = True  # to the size that it was trained at, which takes ten times as long
 
     def load(self, device: str | None, threads: int | None) -> BodyFinder:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
 SETTINGS, CARD = "settings.json", "README.md"
-UNFINISHED = "unfinished-training"  # checkpoints and the default cache, until the model is whole
+UNFINISHED = "unfinished-training"  # checkpoints and the default cache, until training ends
 WEIGHTS, LOOK_GRAPH, SCORER_GRAPH = "weights.safetensors", "look.onnx", "scorer.onnx"
 
 

@@ -18,7 +18,7 @@ from wellframed.storage import read_file
 from wellframed.tables.numbers import CORNERS, boxes_in
 from wellframed.tables.parse import parse_table
 
-MOST_ROWS = 20_000_000  # every worker holds the table
+MAX_ROWS = 20_000_000  # every worker holds the table
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class GivenPeople:
     @classmethod
     def read(cls, address: str) -> "GivenPeople":
         rows = parse_table(address, read_file(address), ["key", *CORNERS])
-        if len(rows.table) > MOST_ROWS:
-            raise WellframedError(f"{address} has over {MOST_ROWS:,} rows, the limit for people")
+        if len(rows.table) > MAX_ROWS:
+            raise WellframedError(f"{address} has over {MAX_ROWS:,} rows, the limit for people")
         keys = rows.table["key"].cast(pa.large_string()).combine_chunks()
         if (row := pc.index(keys.is_null(), True).as_py()) >= 0:
             raise WellframedError(f"{rows.where(row)}: the key is empty")

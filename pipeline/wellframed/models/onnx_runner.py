@@ -10,18 +10,18 @@ def _session(graph: bytes, threads: int | None) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = threads or 0
     # A spinning thread would take its core from decoding and encoding.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.enable_mem_pattern = False  # one is kept for each shape, and the box count varies
+    options.enable_mem_pattern = False  # it keeps a plan for each shape, and box counts vary
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 class OnnxRunner:
-    def __init__(self, look: bytes, scorer: bytes, threads: int | None) -> None:
-        self._look = _session(look, threads)
+    def __init__(self, trunk: bytes, scorer: bytes, threads: int | None) -> None:
+        self._trunk = _session(trunk, threads)
         self._scorer = _session(scorer, threads)
 
     def infer(self, pixels: Pixels) -> list[Floats]:
-        maps: list[Floats] = self._look.run(None, {"pixels": pixels})
+        maps: list[Floats] = self._trunk.run(None, {"pixels": pixels})
         return maps
 
     def score(

@@ -6,6 +6,7 @@ import zlib
 
 import numpy as np
 import pillow_heif
+import tifffile
 from PIL import Image
 
 from wellframed.boxes import Box
@@ -13,11 +14,17 @@ from wellframed.photos import Photo, render
 from wellframed.settings import Rendition
 
 CORNERS = [(220, 30, 30), (30, 200, 30), (30, 30, 220), (230, 220, 40)]
+CHART = [(200, 40, 40), (40, 160, 60), (224, 172, 140), (118, 118, 118)]
 
 
 def quadrants(width=96, height=64):
     cells = np.array(CORNERS, np.uint8).reshape(2, 2, 3)
     return np.array(Image.fromarray(cells).resize((width, height), Image.Resampling.NEAREST))
+
+
+def chart(side=64):
+    cells = np.array(CHART, np.uint8).reshape(2, 2, 3)
+    return cells.repeat(side // 2, axis=0).repeat(side // 2, axis=1)
 
 
 def texture(width, height, grain=4):
@@ -49,6 +56,26 @@ def png_of(width, height, depth, colour_type, compressed):
     header = struct.pack(">IIBBBBB", width, height, depth, colour_type, 0, 0, 0)
     chunks = (b"IHDR", header), (b"IDAT", compressed), (b"IEND", b"")
     return b"\x89PNG\r\n\x1a\n" + b"".join(png_chunk(*chunk) for chunk in chunks)
+
+
+def png_with(pixels, *chunks):
+    """16-bit RGB, with these chunks before the pixels."""
+    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in pixels)
+    data = png_of(pixels.shape[1], len(pixels), 16, 2, zlib.compress(rows))
+    return data[:33] + b"".join(png_chunk(*chunk) for chunk in chunks) + data[33:]
+
+
+def tiff_of(samples, **options):
+    file = io.BytesIO()
+    if options.get("planarconfig") == "separate":
+        samples = np.moveaxis(samples, -1, 0)
+    tifffile.imwrite(file, samples, metadata=None, **options)
+    return file.getvalue()
+
+
+def linear(levels):
+    signal = np.asarray(levels) / 255
+    return np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
 
 
 def whole(source):
@@ -93,7 +120,7 @@ def _profile(device, space, connection, tags):
 
 
 _SHARES = np.linspace(0, 1, 1024)
-_SRGB_CURVE = np.where(_SHARES <= 0.04045, _SHARES / 12.92, ((_SHARES + 0.055) / 1.055) ** 2.4)
+_SRGB_CURVE = linear(_SHARES * 255)
 
 
 def _rgb_profile(light, red, green, blue):
@@ -122,6 +149,9 @@ RGB_PROFILES = {
         _SHARES**1.8, (0.7977, 0.288, 0), (0.1352, 0.7119, 0), (0.0313, 0.0001, 0.8249)
     ),
 }
+LINEAR_PROFILE = _rgb_profile(
+    _SHARES, (0.4361, 0.2225, 0.0139), (0.3851, 0.7169, 0.0971), (0.1431, 0.0606, 0.7141)
+)
 LINEAR_GREY_PROFILE = _profile(b"mntr", b"GRAY", b"XYZ ", {b"kTRC": _curve(_SHARES)})
 CMYK_PROFILE = _cmyk_profile()
 

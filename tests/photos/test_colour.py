@@ -1,19 +1,28 @@
 import io
+import struct
 import zlib
 
 import numpy as np
 import pytest
+import pyvips
 from PIL import Image, ImageCms
+from PIL.ExifTags import IFD
+from PIL.ExifTags import Base as Tag
 
 from photos.files import (
     CMYK_PROFILE,
     LINEAR_GREY_PROFILE,
+    LINEAR_PROFILE,
     RGB_PROFILES,
     distance,
     encode,
+    exif_of,
+    linear,
     png_of,
+    png_with,
     texture,
     thumbnail,
+    tiff_of,
     whole,
 )
 from wellframed.photos import Photo
@@ -63,7 +72,8 @@ def test_srgb_and_unusable_profiles_change_nothing(profile):
 @pytest.mark.parametrize("file_format", ["JPEG", "TIFF"])
 def test_cmyk_with_and_without_a_profile(file_format):
     cyan = Image.new("CMYK", (32, 32), (255, 0, 0, 0))
-    assert distance(whole(encode(cyan, file_format)), (0, 255, 255)) <= 1
+    on_a_press = pyvips.Image.new_from_array(cyan, interpretation="cmyk").colourspace("srgb")
+    assert distance(whole(encode(cyan, file_format)), on_a_press.numpy()) <= 3
     assert distance(whole(encode(cyan, file_format, icc_profile=CMYK_PROFILE)), 119) <= 2
 
 
@@ -71,6 +81,63 @@ def test_cmyk_with_and_without_a_profile(file_format):
 def test_a_grey_profile_is_applied(mode):
     grey = Image.new("L", (32, 32), 128).convert(mode)
     assert distance(whole(encode(grey, "PNG", icc_profile=LINEAR_GREY_PROFILE)), 188) <= 1
+
+
+@pytest.mark.parametrize(
+    ("file_format", "space", "index", "profile", "wanted"),
+    [
+        ("JPEG", 0xFFFF, "R03", None, (227, 100, 42)),
+        ("TIFF", 2, "R98", None, (227, 100, 42)),
+        ("JPEG", 0xFFFF, "R98", None, (200, 100, 50)),
+        ("JPEG", 1, "R03", None, (200, 100, 50)),
+        ("JPEG", 0xFFFF, "R03", RGB_PROFILES["Display P3"], P3_ORANGE_IN_SRGB),
+    ],
+    ids=["DCF", "Sony", "uncalibrated", "converted since", "a profile wins"],
+)
+def test_exif_may_name_adobe_rgb(file_format, space, index, profile, wanted):
+    exif = exif_of({IFD.Exif: {Tag.ColorSpace: space, IFD.Interop: {1: index}}})
+    assert distance(whole(encode(ORANGE, file_format, exif=exif, icc_profile=profile)), wanted) <= 2
+
+
+def numbers(*values):
+    return struct.pack(f">{len(values)}I", *values)
+
+
+P3 = b"cHRM", numbers(31270, 32900, 68000, 32000, 26500, 69000, 15000, 6000)
+BT_709 = b"cHRM", numbers(31270, 32900, 64000, 33000, 30000, 60000, 15000, 6000)
+GAMMA_1, GAMMA_2_2 = (b"gAMA", numbers(100_000)), (b"gAMA", numbers(45455))
+
+
+@pytest.mark.parametrize(
+    ("chunks", "wanted"),
+    [
+        ([GAMMA_1], (229, 168, 122)),
+        ([GAMMA_2_2, BT_709], (200, 100, 50)),
+        ([P3], P3_ORANGE_IN_SRGB),
+        ([(b"sRGB", b"\0"), GAMMA_1, P3], (200, 100, 50)),
+        ([(b"cICP", bytes([12, 13, 0, 1])), GAMMA_1], P3_ORANGE_IN_SRGB),
+        ([(b"cICP", bytes([1, 8, 0, 1]))], (229, 168, 122)),
+        ([(b"gAMA", numbers(0)), (b"cHRM", bytes(32))], (200, 100, 50)),
+        ([(b"cHRM", bytes(12)), (b"cICP", b"\1")], (200, 100, 50)),
+    ],
+)
+def test_png_chunks_name_the_colours(chunks, wanted):
+    assert distance(whole(png_with(np.asarray(ORANGE, int) * 257, *chunks)), wanted) <= 1
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda light: png_with(light, GAMMA_1),
+        lambda light: png_with(light, (b"iCCP", b"a\0\0" + zlib.compress(LINEAR_PROFILE))),
+        lambda light: tiff_of(light, iccprofile=LINEAR_PROFILE),
+        lambda light: tiff_of(light[..., 0], iccprofile=LINEAR_GREY_PROFILE),
+        lambda light: tiff_of(light / np.float32(65535), iccprofile=LINEAR_PROFILE, photometric=2),
+    ],
+)
+def test_deep_shadows_survive_a_linear_curve(write):
+    ramp = np.dstack([RAMP] * 3)
+    assert distance(whole(write(np.rint(linear(ramp) * 65535).astype("u2"))), ramp) <= 1
 
 
 RAMP = np.tile(np.arange(256), (8, 1))

@@ -1,15 +1,20 @@
+import io
 import struct
 import subprocess
 import sys
 import zlib
 
+import imagecodecs
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 from photos.files import (
+    CHART,
     CORNERS,
+    chart,
     corners,
     distance,
     encode,
@@ -39,16 +44,13 @@ def test_the_format_is_told_by_content(file_format, tmp_path):
     [
         ("JPEG", "RGB", {"progressive": True}),
         ("JPEG", "RGB", {"keep_rgb": True}),
-        ("JPEG", "CMYK", {}),
         ("JPEG", "L", {}),
         ("PNG", "P", {}),
         ("PNG", "1", {}),
         ("PNG", "LA", {}),
         ("TIFF", "1", {"compression": "group4"}),
-        ("TIFF", "CMYK", {"compression": "tiff_lzw"}),
         ("TIFF", "RGB", {"compression": "jpeg"}),
         ("TIFF", "RGB", {"big_tiff": True}),
-        ("TIFF", "LAB", {}),
         ("BMP", "P", {}),
     ],
 )
@@ -215,7 +217,7 @@ def test_a_png_with_missing_pixels_is_refused():
     data = encode(texture(96, 64), "PNG")
     with pytest.raises(PhotoError, match="checksum"):
         whole(data[: len(data) // 2].ljust(len(data), b"\0"))
-    with pytest.raises(PhotoError, match="rows are missing"):
+    with pytest.raises(PhotoError, match="truncated"):
         whole(png_of(8, 64, 8, 0, zlib.compress(bytes(9 * 63))))
     assert whole(png_of(8, 64, 8, 0, zlib.compress(bytes(9 * 64)))).max() == 0
 
@@ -252,9 +254,69 @@ assert state() == before
     subprocess.run([sys.executable, "-c", program], input=encode(quadrants(), "HEIC"), check=True)
 
 
+def test_a_jpeg_needs_no_other_decoder():
+    program = """
+import sys
+from wellframed.photos import Photo
+Photo(sys.stdin.buffer.read()).view((8, 8))
+assert not {"pyvips", "pillow_heif", "tifffile", "pillow_jxl"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", program], input=encode(quadrants(), "JPEG"), check=True)
+
+
+@pytest.mark.parametrize("file_format", ["GIF", "PNG", "WEBP", "AVIF"])
+@pytest.mark.parametrize("blank", ["white", "black", (0, 0, 0, 0)])
+def test_an_animation_that_fades_in_shows_its_picture(file_format, blank):
+    start, end = Image.new("RGBA", (96, 64), blank), Image.fromarray(quadrants()).convert("RGBA")
+    later = [Image.blend(start, end, 0.2), end, start]
+    data = encode(start, file_format, save_all=True, append_images=later)
+    assert distance(corners(whole(data)), CORNERS) <= 6
+
+
+@pytest.mark.parametrize("depth", [8, 10])
 @pytest.mark.parametrize("file_format", ["AVIF", "HEIC"])
-def test_a_download_that_was_padded_with_zeros_is_refused(file_format):
-    data = encode(texture(320, 240), file_format)
-    assert whole(data + bytes(8192)).shape == (240, 320, 3)
-    with pytest.raises(PhotoError, match="truncated"):
-        whole(data[: len(data) // 2].ljust(len(data), b"\0"))
+def test_the_crop_box_is_obeyed(file_format, depth):
+    pixels = chart(128).astype("u2") * 4 if depth == 10 else chart(128)
+    if file_format == "AVIF":
+        data = bytes(imagecodecs.avif_encode(pixels, 90, speed=10, bitspersample=depth))
+    else:
+        file, mode = io.BytesIO(), "RGB;10" if depth == 10 else "RGB"
+        pillow_heif.encode(mode, (128, 128), pixels.tobytes(), file, quality=95)
+        data = file.getvalue()
+    top_right = struct.pack(">8i", 48, 1, 40, 1, 32, 1, -32, 1)  # size, and offset of the centre
+    cropped = with_property(data, b"clap", top_right)
+    assert Photo(cropped).size == (48, 40)
+    assert distance(whole(cropped), CHART[1]) <= 4
+    turned = with_property(cropped, b"irot", b"\1")
+    assert Photo(turned).size == (40, 48)
+    assert distance(whole(turned), CHART[1]) <= 4
+
+
+def with_property(data, kind, body):
+    """A HEIF file of one item, with one more essential property."""
+    box, data = (len(body) + 8).to_bytes(4) + kind + body, bytearray(data)
+
+    def add(at, count, width=4):
+        data[at : at + width] = (int.from_bytes(data[at : at + width]) + count).to_bytes(width)
+
+    pixels_at = (data.index(b"mdat") + 4).to_bytes(4)
+    add(data.index(pixels_at, data.index(b"iloc")), len(box) + 1)
+    ipma = data.index(b"ipma") - 4
+    at, count = data.index(b"ipco") + 4, 0
+    while at < ipma:
+        at, count = at + int.from_bytes(data[at : at + 4]), count + 1
+    data.insert(ipma + 19 + data[ipma + 18], 0x80 + count + 1)
+    add(ipma + 18, 1, width=1)
+    add(ipma, 1)
+    data[ipma:ipma] = box
+    for name, count in (b"ipco", len(box)), (b"iprp", len(box) + 1), (b"meta", len(box) + 1):
+        add(data.index(name) - 4, count)
+    return bytes(data)
+
+
+def test_files_that_were_misread(shared_data):
+    paths = [path for path in (shared_data / "misread").glob("chart*") if path.suffix != ".jxl"]
+    assert len(paths) > 10
+    for path in paths:
+        wanted = np.array(CHART)[:, 1:2] if "grey" in path.name else CHART
+        assert distance(corners(whole(path)), wanted) <= (10 if "cmyk" in path.name else 5), path

@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, JpegImagePlugin
 from PIL.ExifTags import Base as Tag
 
 from photos.files import RGB_PROFILES, distance, encode, exif_of, texture, thumbnail
 from wellframed.boxes import Box, widest_window
 from wellframed.framing.windows import snap
-from wellframed.photos import CONTENT_TYPES, EXTENSIONS, Photo, decode, render
+from wellframed.photos import CONTENT_TYPES, EXTENSIONS, Photo, render
+from wellframed.photos.jpeg import Jpeg
 from wellframed.records import Target
 from wellframed.settings import Rendition
 
@@ -86,6 +87,41 @@ def test_fine_stripes_do_not_alias(width):
     assert distance(Photo(stripes).view((width, 16)).pixels[:, 4:-4], 128) <= 12
 
 
+@pytest.mark.parametrize(("file_format", "most"), [("PNG", 3), ("JPEG", 7)])
+@pytest.mark.parametrize("period", [2.2, 3.6, 4.4, 5.5, 7.3, 8.6, 10.1])
+@pytest.mark.parametrize("across", [True, False])
+def test_fine_stripes_give_no_false_bands(file_format, most, period, across):
+    wave = np.rint(127.5 + 127.5 * np.sin(np.arange(1600) * 2 * np.pi / period)).astype(np.uint8)
+    stripes = np.tile(wave, (64, 1))
+    photo = Photo(encode(stripes if across else stripes.T, file_format, quality=98))
+    pixels = photo.view((200, 8)).pixels[4] if across else photo.view((8, 200)).pixels[:, 4]
+    assert pixels[4:-4].std() <= most
+
+
+def red_on_blue(columns):
+    pixels = np.full((96, 96, 3), (0, 0, 255), np.uint8)
+    pixels[:, columns] = 255, 0, 0
+    return pixels
+
+
+@pytest.mark.parametrize(
+    ("pixels", "file_format", "quality"),
+    [
+        (red_on_blue(slice(0, None, 2)), "jpeg", 90),
+        (red_on_blue(slice(0, None, 2)), "avif", 90),
+        (red_on_blue(slice(0, None, 2)), "webp", 100),
+        *((red_on_blue(slice(3, None, 15)), name, 85) for name in ("jpeg", "avif", "webp")),
+    ],
+)
+def test_coloured_edges_survive_at_high_quality_and_in_graphics(pixels, file_format, quality):
+    made = thumbnail(pixels, width=96, height=96, format=file_format, quality=quality)
+    assert cv2.PSNR(np.asarray(made), pixels) > 32
+
+
+def test_a_photo_at_the_default_quality_is_still_subsampled():
+    assert JpegImagePlugin.get_sampling(thumbnail(texture(96, 64))) == 2
+
+
 @pytest.fixture(scope="module")
 def large():
     pixels = texture(2603, 1957, grain=12)
@@ -111,13 +147,13 @@ def test_the_view_does_not_depend_on_the_sizes(large):
 
 
 def test_a_second_decode_happens_only_for_a_tight_crop(large, monkeypatch):
-    reductions, decode_jpeg = [], decode.decode_jpeg
+    reductions, decode = [], Jpeg.decode
 
-    def counted(data, header, reduction):
+    def counted(bitmap, reduction):
         reductions.append(reduction)
-        return decode_jpeg(data, header, reduction)
+        return decode(bitmap, reduction)
 
-    monkeypatch.setattr(decode, "decode_jpeg", counted)
+    monkeypatch.setattr(Jpeg, "decode", counted)
     photo = Photo(large, DEFAULT_SIZES)
     assert reductions == []
     view = photo.view((384, 256)).pixels

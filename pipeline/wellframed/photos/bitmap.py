@@ -1,69 +1,125 @@
-"""Bring a fully decoded image of any mode to 8-bit pixels at reduced scale."""
+"""What every format's reader offers, and the reader of the formats that Pillow decodes."""
+
+import io
+from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image
 from PIL.ExifTags import Base as Tag
+from PIL.GifImagePlugin import GifImageFile
+from PIL.ImageFile import ImageFile
 
-from wellframed.boxes import Pixels
-from wellframed.photos.resample import halve
+from wellframed.boxes import Size
+from wellframed.photos.metadata import read_exif
+from wellframed.photos.resample import STRIP, Rows, Samples, halve, rows_of
 
-_STRIP_PIXELS = 2**20
-_DEEP_GREY = ("I", "F", "I;16", "I;16B", "I;16L", "I;16N")
-
-
-def working_mode(image: Image.Image) -> str:
-    """L, RGB, CMYK or RGBa. The last has colour multiplied by alpha, so that the colour hidden
-    under transparent pixels is gone before anything is scaled."""
-    if image.has_transparency_data:
-        return "RGBa"
-    if image.mode in ("1", "L", *_DEEP_GREY):
-        return "L"
-    return "CMYK" if image.mode == "CMYK" else "RGB"
+_BLANK = 16  # a frame whose levels span no more than this shows nothing
+_SEARCHED_FRAMES, _SEARCHED_PIXELS = 100, 100_000_000
 
 
-def reduce_bitmap(image: Image.Image, mode: str, reduction: int) -> Pixels:
-    """Pixels in `mode` at 1/`reduction`, made in strips so that no second full copy exists."""
-    image.load()
-    levels = _black_and_white(image) if image.mode in _DEEP_GREY else None
-    height = image.height // reduction
-    channels = () if mode == "L" else (len(mode),)
-    pixels = np.empty((height, image.width // reduction, *channels), np.uint8)
-    step = max(_STRIP_PIXELS // (image.width * reduction), 1)
-    for top in range(0, height, step):
-        bottom = min(top + step, height)
-        part = image.crop((0, top * reduction, image.width, bottom * reduction))
-        strip = _convert(_to_8_bits(part, *levels) if levels else part, mode)
+class Bitmap:
+    """An image file. Making one parses its header; the last three fields follow a decode."""
+
+    data: bytes
+    size: Size  # as stored
+    info: dict[Any, Any]  # metadata, under Pillow's keys
+    blurs = 2  # before each halving
+    channels = "RGB"  # or L or CMYK; one more channel in the pixels is alpha
+    premultiplied = False
+    possibly_truncated = False
+
+    @cached_property
+    def exif(self) -> dict[int, Any]:
+        return read_exif(self.info)
+
+    def orientation(self) -> object:
+        """As an EXIF value."""
+        return self.exif.get(Tag.Orientation)
+
+    def rows(self) -> Rows:
+        """Start a decode. Rows are asked for from the top down."""
+        raise NotImplementedError
+
+    def decode(self, reduction: int) -> Samples:
+        """Pixels at 1/`reduction`, made in strips so that no second full copy exists. They are
+        multiplied by alpha, so that hidden colour is gone before anything is scaled."""
+        stored, height = self.rows(), self.size[1]
+
+        def rows(top: int, bottom: int) -> Samples:
+            strip = np.atleast_3d(stored(top, bottom))
+            if self.premultiplied or strip.shape[2] == len(self.channels):
+                return strip
+            white = np.iinfo(strip.dtype).max
+            alpha = cv2.merge([strip[..., -1]] * len(self.channels) + [strip[..., -1] | white])
+            return cv2.multiply(strip, alpha, scale=1 / white)
+
+        if reduction > 1:
+            return self.reduce(halve(rows, height, self.blurs), reduction // 2)
+        for top in range(0, height, STRIP):
+            strip = rows(top, min(top + STRIP, height))
+            if top == 0:
+                pixels = np.empty((height, self.size[0], strip.shape[2]), strip.dtype)
+            pixels[top : top + STRIP] = strip
+        return pixels
+
+    def reduce(self, pixels: Samples, reduction: int) -> Samples:
         for _ in range(reduction.bit_length() - 1):
-            strip = halve(strip)
-        pixels[top:bottom] = strip
-    return pixels
+            pixels = halve(rows_of(pixels), len(pixels), self.blurs)
+        return pixels
 
 
-def _convert(image: Image.Image, mode: str) -> Pixels:
-    if mode == "RGBa":
-        straight = np.asarray(image.convert("RGBA"))
-        return np.asarray(cv2.cvtColor(straight, cv2.COLOR_RGBA2mRGBA), np.uint8)
-    return np.asarray(image if image.mode == mode else image.convert(mode))
+class PillowBitmap(Bitmap):
+    """Plugins are called directly, as `Image.open` applies Pillow's process-wide pixel limit."""
+
+    plugin: type[ImageFile]
+
+    def __init__(self, data: bytes) -> None:
+        self.data, self.header = data, self.plugin(io.BytesIO(data))
+        self.size, self.info = self.header.size, self.header.info
+
+    def rows(self) -> Rows:
+        image = self.plugin(io.BytesIO(self.data))  # a fresh one, so that its pixels are freed
+        if getattr(image, "is_animated", False):
+            image.seek(_first_visible_frame(image))
+        image.load()
+        self.channels = "L" if Image.getmodebase(image.mode) == "L" else "RGB"
+        mode = self.channels + "A" * image.has_transparency_data
+        return lambda y1, y2: np.asarray(image.crop((0, y1, image.width, y2)).convert(mode))
 
 
-def _black_and_white(image: Image.Image) -> tuple[float, float]:
-    """The values that stand for black and for white in grey of more than 8 bits."""
-    tags = getattr(image, "tag_v2", {})
-    if image.mode in ("I", "F"):  # these state no range: take the least usual one that fits
-        brightest = float(np.max(image.getextrema()))
-        white = next((top for top in (1, 255, 65535) if brightest < 2 * top), brightest)
-    else:
-        white = 2 ** tags.get(Tag.BitsPerSample, (16,))[0] - 1
-    white_is_zero = tags.get(Tag.PhotometricInterpretation) == 0
-    return (white, 0) if white_is_zero else (0, white)
+class Gif(PillowBitmap):
+    plugin = GifImageFile
 
 
-def _to_8_bits(image: Image.Image, black: float, white: float) -> Image.Image:
-    """Pillow's own conversion clips at 255, which turns a 16-bit ramp white."""
-    values = np.asarray(image)
-    shares = (np.nan_to_num(values.astype(np.float32)) - black) / (white - black)
-    grey = Image.fromarray(np.rint(shares.clip(0, 1) * 255).astype(np.uint8))
-    if "transparency" in image.info:
-        grey.putalpha(Image.fromarray(values != image.info["transparency"]))
-    return grey
+def _first_visible_frame(image: Any) -> int:
+    """Frame 0, unless it is blank: then the first with nearly full contrast, as a fade-in ends."""
+    contrasts = []
+    count = min(image.n_frames, _SEARCHED_FRAMES, 2 + _SEARCHED_PIXELS // np.prod(image.size))
+    for frame in range(count):
+        image.seek(frame)
+        contrasts.append(max(np.ptp(image.convert("RGBA").convert("RGBa").getextrema(), axis=1)))
+        if contrasts[0] > _BLANK:
+            break
+    return int(np.argmax(np.array(contrasts) >= 0.95 * max(contrasts)))
+
+
+def vips_rows(loader: str, data: bytes, **options: object) -> Rows:
+    """Decode by libvips. A source stays out of its cache, and a region starts no threads."""
+    import pyvips
+
+    load, source = getattr(pyvips.Image, f"{loader}_source"), pyvips.Source.new_from_memory(data)
+    image = load(source, access="sequential", fail_on="error", **options)
+    fetch = pyvips.Region.new(image).fetch
+    pixel = np.dtype(({"uchar": np.uint8, "ushort": np.uint16}[image.format], (image.bands,)))
+    row = np.dtype((pixel, image.width))
+    return lambda top, bottom: np.frombuffer(fetch(0, top, image.width, bottom - top), row)
+
+
+def as_integers(samples: Samples, white: float | None = None) -> Samples:
+    """8 or 16 bits at their full range. By default, white is 1.0 or the type's largest value."""
+    if samples.dtype in (np.uint8, np.uint16) and white in (None, np.iinfo(samples.dtype).max):
+        return np.ascontiguousarray(samples)
+    fractions = np.nan_to_num(samples.astype(np.float32) / (white or 1)).clip(0, 1)
+    return np.asarray(np.rint(fractions * 65535), np.uint16)

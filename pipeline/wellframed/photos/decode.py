@@ -3,22 +3,20 @@
 import os
 import threading
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from PIL.ImageFile import ImageFile
-from PIL.JpegImagePlugin import JpegImageFile
 
 from wellframed.boxes import Box, Pixels, Size
 from wellframed.errors import PhotoError
-from wellframed.photos.bitmap import reduce_bitmap, working_mode
-from wellframed.photos.colour import Profile, flatten, to_srgb
-from wellframed.photos.formats import decoder_errors, identify, read_header
-from wellframed.photos.jpeg import decode_jpeg
-from wellframed.photos.metadata import Credit, read_credit, read_orientation, read_profile
+from wellframed.photos.bitmap import Bitmap
+from wellframed.photos.colour import Conversion, conversion, flatten, to_srgb
+from wellframed.photos.formats import decoder_errors, open_bitmap
+from wellframed.photos.metadata import Credit, read_credit
 from wellframed.photos.orientation import Orientation
-from wellframed.photos.padding import refuse_zero_padding
-from wellframed.photos.resample import halve, resample
+from wellframed.photos.profiles import hdr_to_linear, read_profile, tone_map
+from wellframed.photos.resample import Samples, resample
 from wellframed.records import Flag, View
 from wellframed.settings import Limits
 
@@ -39,49 +37,34 @@ class Photo:
 
     size: Size
     """Of the upright, full-size photo."""
-    flags: tuple[Flag, ...] = ()
-    """Doubts about the file, known once any pixels have been asked for."""
 
     def __init__(
         self, source: PhotoSource, sizes: Sequence[Size] = (), limits: Limits | None = None
     ) -> None:
         limits = limits or Limits()
         self._lock = threading.RLock()
-        self._levels: dict[int, Pixels] = {}  # stored pixels, by how many times they are reduced
-        self._image: ImageFile | None = None
-        self._credit: Credit | None = None
-        self._orientation = Orientation()
-        self._profile: Profile = None
-        self._mode = "RGB"
-        if isinstance(source, np.ndarray):
-            self._levels[1] = _checked_array(source)
-            self.size = source.shape[1], source.shape[0]
-        else:
-            self._open(_read(source, limits))
+        self._levels: dict[int, Samples] = {}  # stored pixels, by how many times they are reduced
+        self._format, self._bitmap = _open(source, limits)
+        self._orientation = Orientation.of_tag(self._bitmap.orientation())
+        self.size = self._orientation.turn_size(self._bitmap.size)
         if self.size[0] * self.size[1] > limits.max_pixels:
             raise PhotoError(
                 f"{self.size[0]}x{self.size[1]} pixels is over the limit of "
                 f"{limits.max_pixels:,} (limits.max_pixels)"
             )
-        self._first_reduction = 1 if self._image is None else _first_reduction(self.size, sizes)
+        spare = (min(self.size[0] / width, self.size[1] / height) for width, height in sizes)
+        deepest = min(_DEEPEST_DECODE, min(self.size) / _SHORT_SIDE, *spare)
+        self._first_reduction = _power_of_two_within(deepest)
 
-    def _open(self, data: bytes) -> None:
-        self._data = data
-        self._format = identify(data)
-        with decoder_errors(self._format):
-            self._image = image = read_header(data, self._format)
-            self._orientation = read_orientation(image)
-            self._profile = read_profile(image, data)
-            self._mode = working_mode(image)
-        self.size = self._orientation.turn_size(image.size)
-
-    @property
+    @cached_property
     def credit(self) -> Credit:
         """Creator and copyright: all the metadata that thumbnails keep."""
-        with self._lock:
-            if self._credit is None:
-                self._credit = Credit() if self._image is None else read_credit(self._image)
-            return self._credit
+        return read_credit(self._bitmap.exif, self._bitmap.info)
+
+    @property
+    def flags(self) -> tuple[Flag, ...]:
+        """Doubts about the file, known once any pixels have been asked for."""
+        return (Flag.POSSIBLY_TRUNCATED,) if self._bitmap.possibly_truncated else ()
 
     def view(self, size: Size) -> View:
         """The whole photo, upright and in sRGB, scaled to `size`. Transparency lies on white."""
@@ -95,33 +78,30 @@ class Photo:
         stored = self._orientation.stored_box(box, self.size)
         size = self._orientation.turn_size(size)
         reduction = _power_of_two_within(min(stored.width / size[0], stored.height / size[1]))
-        left, top, right, bottom = (edge / reduction for edge in stored)
-        pixels = resample(self._level(reduction), (left, top, right, bottom), size)
-        return to_srgb(self._orientation.upright(pixels), self._mode, self._profile)
-
-    def _level(self, reduction: int) -> Pixels:
-        """How a level is made depends on no earlier call, so neither do its pixels."""
-        with self._lock:
-            if reduction not in self._levels:
-                if reduction > self._first_reduction:
-                    self._levels[reduction] = halve(self._level(reduction // 2))
-                else:
-                    self._levels[reduction] = self._decode(reduction)
-            return self._levels[reduction]
-
-    def _decode(self, reduction: int) -> Pixels:
-        assert self._image is not None
+        pixels = resample(self._level(reduction), tuple(e / reduction for e in stored), size)
+        upright = np.ascontiguousarray(self._orientation.upright(pixels))
         with decoder_errors(self._format):
-            if isinstance(self._image, JpegImageFile):
-                return decode_jpeg(self._data, self._image, reduction)
-            refuse_zero_padding(self._data, self._format, self._image)
-            # A fresh image each time: the full-size pixels are freed, and a failure repeats.
-            return reduce_bitmap(read_header(self._data, self._format), self._mode, reduction)
+            return to_srgb(upright, self._bitmap.channels, self._convert)
 
+    @cached_property
+    def _convert(self) -> Conversion:
+        """From the stored colours to sRGB. It is applied after scaling, to few pixels."""
+        channels, (profile, hdr) = self._bitmap.channels, read_profile(self._bitmap.info)
+        if not hdr:
+            return conversion(channels, profile)
+        # All crops share the whole photo's peak, which a few glints do not set.
+        sample = np.atleast_3d(self._level(self._first_reduction))[::4, ::4, : len(channels)]
+        peak = float(np.percentile(hdr_to_linear(sample, hdr).max(axis=2), 99.9))
+        return lambda pixels: conversion("RGB", profile)(tone_map(pixels, hdr, peak))
 
-def _first_reduction(size: Size, sizes: Sequence[Size]) -> int:
-    spare = (min(size[0] / width, size[1] / height) for width, height in sizes)
-    return _power_of_two_within(min(_DEEPEST_DECODE, min(size) / _SHORT_SIDE, *spare))
+    def _level(self, reduction: int) -> Samples:
+        """How a level is made depends on no earlier call, so neither do its pixels."""
+        with self._lock, decoder_errors(self._format):
+            if reduction not in self._levels and reduction > self._first_reduction:
+                self._levels[reduction] = self._bitmap.reduce(self._level(reduction // 2), 2)
+            elif reduction not in self._levels:
+                self._levels[reduction] = self._bitmap.decode(reduction)
+            return self._levels[reduction]
 
 
 def _power_of_two_within(limit: float) -> int:
@@ -129,16 +109,18 @@ def _power_of_two_within(limit: float) -> int:
     return 1 << max(int(limit).bit_length() - 1, 0)
 
 
-def _read(source: object, limits: Limits) -> bytes:
+def _open(source: object, limits: Limits) -> tuple[str, Bitmap]:
+    if isinstance(source, np.ndarray):
+        return "array", _Array(source)
     if isinstance(source, bytes | bytearray | memoryview):
         check_bytes(len(source), limits)
-        return bytes(source)
+        return open_bitmap(bytes(source))
     if not isinstance(source, str | os.PathLike):
         raise PhotoError(f"a photo is a path, bytes or an RGB array, not {type(source).__name__}")
     path = Path(source)
     try:
         check_bytes(path.stat().st_size, limits)
-        return path.read_bytes()
+        return open_bitmap(path.read_bytes())
     except OSError as error:
         raise PhotoError(f"cannot read {path}: {error.strerror}") from error
 
@@ -150,10 +132,14 @@ def check_bytes(count: int, limits: Limits) -> None:
         )
 
 
-def _checked_array(array: Pixels) -> Pixels:
-    if array.dtype != np.uint8 or array.ndim != 3 or array.shape[2] != 3 or not array.size:
-        raise PhotoError(
-            "an array must be RGB: uint8, of shape (height, width, 3) and not empty; "
-            f"this one is {array.dtype} of shape {array.shape}"
-        )
-    return np.ascontiguousarray(array)
+class _Array(Bitmap):
+    def __init__(self, array: Pixels) -> None:
+        if array.dtype != np.uint8 or array.ndim != 3 or array.shape[2] != 3 or not array.size:
+            raise PhotoError(
+                "an array must be RGB: uint8, of shape (height, width, 3) and not empty; "
+                f"this one is {array.dtype} of shape {array.shape}"
+            )
+        self._array, self.size, self.info = array, (array.shape[1], array.shape[0]), {}
+
+    def decode(self, reduction: int) -> Samples:
+        return self.reduce(np.ascontiguousarray(self._array), reduction)

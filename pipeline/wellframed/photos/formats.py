@@ -1,77 +1,50 @@
-"""Tell a file's format by its content and parse its header, or say why it is no photo."""
+"""Tell a file's format by its content, or say why it is no photo."""
 
-import io
+import pkgutil
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from PIL import Image
-from PIL.AvifImagePlugin import AvifImageFile
-from PIL.BmpImagePlugin import BmpImageFile
-from PIL.GifImagePlugin import GifImageFile
-from PIL.ImageFile import ImageFile
-from PIL.JpegImagePlugin import JpegImageFile
-from PIL.WebPImagePlugin import WebPImageFile
 
 from wellframed.errors import PhotoError
-from wellframed.photos.png import open_png
-from wellframed.photos.tiff import RAW_MESSAGE, open_tiff
+from wellframed.photos.bitmap import Bitmap
 
-# The first match wins. AVIF may name its brand anywhere in the file type box.
-_SIGNATURES = {
-    "JPEG": rb"\xff\xd8\xff",
-    "PNG": rb"\x89PNG\r\n\x1a\n",
-    "WebP": rb"RIFF....WEBP",
-    "RAW": rb"II\*\x00....CR|IIR[OS]|MMOR|IIU\x00|FUJIFILMCCD-RAW|....ftypcrx |FOVb",
-    "AVIF": rb"....ftyp(?:....){0,10}avi[fs]",
-    "HEIC": rb"....ftyp(?:he[iv][cxms]|m[is]f1)",
-    "TIFF": rb"II[*+]\x00|MM\x00[*+]",
-    "GIF": rb"GIF8[79]a",
-    "BMP": rb"BM.{13}\x00\x00\x00",
+RAW_MESSAGE = "camera RAW files are unsupported: export the photo as JPEG or TIFF"
+_RAW = rb"II\*\x00....CR|IIR[OS]|MMOR|IIU\x00|FUJIFILMCCD-RAW|....ftypcrx |FOVb"
+_MARKUP = rb"(?:\xef\xbb\xbf)?\s*<[!?a-zA-Z]"
+# Each format's signature and reader. The first match wins. A reader's module, with its
+# libraries, is imported only when a file needs it.
+_FORMATS = {
+    "JPEG": (rb"\xff\xd8\xff", "jpeg:Jpeg"),
+    "PNG": (rb"\x89PNG\r\n\x1a\n", "png:Png"),
+    "WebP": (rb"RIFF....WEBP", "padding:WebP"),
+    "AVIF": (rb"....ftyp(?:....){0,10}avi[fs]", "heif:Avif"),
+    "HEIC": (rb"....ftyp(?:he[iv][cxms]|m[is]f1)", "heif:Heic"),
+    "TIFF": (rb"II[*+]\x00|MM\x00[*+]", "tiff:Tiff"),
+    "GIF": (rb"GIF8[79]a", "bitmap:Gif"),
+    "BMP": (rb"BM.{13}\x00\x00\x00", "padding:Bmp"),
+    "JPEG XL": (rb"\xff\x0a|\x00\x00\x00\x0cJXL ", "jxl:JpegXl"),
 }
-_PLUGINS: dict[str, type[ImageFile]] = {
-    "JPEG": JpegImageFile,
-    "WebP": WebPImageFile,
-    "AVIF": AvifImageFile,
-    "GIF": GifImageFile,
-    "BMP": BmpImageFile,
-}
-_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[!?a-zA-Z]")
 
 
-def identify(data: bytes) -> str:
-    """The name of the file's format."""
+def open_bitmap(data: bytes) -> tuple[str, Bitmap]:
+    """The name of the file's format, and the file with its header parsed."""
     if not data:
         raise PhotoError("the file is empty")
-    name = next((name for name, sign in _SIGNATURES.items() if re.match(sign, data, re.S)), None)
-    if name == "RAW":
+    if re.match(_RAW, data, re.S):
         raise PhotoError(RAW_MESSAGE)
-    if name:
-        return name
-    if _MARKUP.match(data):
+    for name, (signature, reader) in _FORMATS.items():
+        if re.match(signature, data, re.S):
+            with decoder_errors(name):
+                bitmap: Bitmap = pkgutil.resolve_name(f"{__package__}.{reader}")(data)
+                if min(bitmap.size) < 1:
+                    raise ValueError("it states no size")
+                return name, bitmap
+    if re.match(_MARKUP, data):
         raise PhotoError("not an image: the file holds HTML or XML")
-    known = ", ".join(name for name in _SIGNATURES if name != "RAW")
+    known = ", ".join(_FORMATS)
     raise PhotoError(f"not an image of a supported format ({known}): it starts with {data[:12]!r}")
-
-
-def read_header(data: bytes, name: str) -> ImageFile:
-    """The image, not yet decoded.
-
-    The plugins are called directly. `Image.open` would apply Pillow's process-wide pixel limit
-    in place of ours, and would need HEIC registered for the whole process.
-    """
-    if name == "PNG":
-        return open_png(data)
-    if name == "TIFF":
-        return open_tiff(data)
-    plugin = _heic_plugin() if name == "HEIC" else _PLUGINS[name]
-    return plugin(io.BytesIO(data))
-
-
-def _heic_plugin() -> type[ImageFile]:
-    from pillow_heif import HeifImageFile  # loads libheif, which most workers never need
-
-    return HeifImageFile
 
 
 @contextmanager
@@ -79,7 +52,7 @@ def decoder_errors(name: str) -> Iterator[None]:
     """Turn what a decoder raises on a bad file, which may be nearly anything, into a PhotoError."""
     try:
         yield
-    except (PhotoError, MemoryError):
+    except (PhotoError, MemoryError, ImportError):
         raise
     except Image.DecompressionBombError as error:
         raise PhotoError(f"too many pixels for the {name} decoder: {error}") from error

@@ -2,19 +2,20 @@
 
 import io
 import re
+from typing import Any
 
 import numpy as np
 import simplejpeg
 from PIL.JpegImagePlugin import JpegImageFile
 
 from wellframed.boxes import Pixels
-from wellframed.errors import PhotoError
-from wellframed.photos.resample import halve
+from wellframed.photos.bitmap import PillowBitmap
+from wellframed.photos.padding import MISSING_PIXELS
+from wellframed.photos.resample import Samples
 
-_MISSING_PIXELS = "truncated or damaged JPEG: some of its pixels are missing"
 _SCAN, _END = b"\xff\xda", b"\xff\xd9"
 _MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")  # any that ends a scan
-_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}  # the start-of-frame markers
+_LOSSLESS_FRAME = re.compile(rb"\xff[\xc3\xc7\xcb\xcf]\0[\x0b\x0e\x11\x14]")
 # libjpeg's warnings that it made pixels up. The rest are about stray bytes and odd headers.
 _LOSS_WARNINGS = ("premature end of data", "bad Huffman code", "bad arithmetic", "instead of RST")
 # Bytes that read as image data wherever a scan stops short, even just before a restart marker.
@@ -22,29 +23,23 @@ _FILLER = b"".join(b"\xa5\x5a\x3c" * 40 + bytes([0xFF, marker]) for marker in ra
 _PADDING = 256  # this many zeros at the end of a file are an unfinished download's
 
 
-def decode_jpeg(data: bytes, header: JpegImageFile, reduction: int) -> Pixels:
-    """Grey, RGB or CMYK pixels at 1/`reduction` (1, 2, 4 or 8) of the stored size."""
-    width, height = header.size
-    if reduction > 1 and _is_lossless(data):
-        # libjpeg cannot scale these, and would write the full size into the smaller buffer.
-        return halve(decode_jpeg(data, header, reduction // 2))
-    try:
-        pixels = _decode_strictly(data, header, reduction)
-    except ValueError:
-        pixels = _decode_leniently(data, header, reduction)
-    # A last row or column that the photo fills in part is mixed with the encoder's padding.
-    return pixels[: height // reduction, : width // reduction]
+class Jpeg(PillowBitmap):
+    plugin = JpegImageFile
+    header: Any
+    blurs = 1  # a second would cost 3% of the time, and libjpeg's own scaling has none
 
-
-def _is_lossless(data: bytes) -> bool:
-    """Whether the first frame marker, found as libjpeg finds it, is a lossless one."""
-    position = 2
-    while marker := _MARKER.search(data, position):
-        if marker[0][1] in _FRAMES:
-            return marker[0][1] % 4 == 3
-        length = int.from_bytes(data[marker.end() : marker.end() + 2])
-        position = marker.end() + (0 if marker[0] == b"\xff\x01" else length)
-    return False
+    def decode(self, reduction: int) -> Samples:
+        """libjpeg scales by 1/2, 1/4 or 1/8 as it decodes."""
+        self.channels = self.header.mode
+        if reduction > 1 and _LOSSLESS_FRAME.search(self.data, 0, self.header.fp.tell()):
+            # It cannot scale these, and would write the full size into the smaller buffer.
+            return self.reduce(self.decode(1), reduction)
+        try:
+            pixels = _decode_strictly(self.data, self.header, reduction)
+        except ValueError:
+            pixels = _decode_leniently(self.data, self.header, reduction)
+        # A last row or column that the photo fills in part is mixed with the encoder's padding.
+        return pixels[: self.size[1] // reduction, : self.size[0] // reduction]
 
 
 def _decode_strictly(data: bytes, header: JpegImageFile, reduction: int) -> Pixels:
@@ -52,9 +47,7 @@ def _decode_strictly(data: bytes, header: JpegImageFile, reduction: int) -> Pixe
     width, height = (-(-side // reduction) if reduction > 1 else 0 for side in header.size)
     space = "GRAY" if header.mode == "L" else header.mode
     pixels: Pixels = simplejpeg.decode_jpeg(data, space, min_width=width, min_height=height)
-    if header.mode == "CMYK":
-        np.invert(pixels, out=pixels)  # stored inverted, after Adobe
-    return pixels[..., 0] if header.mode == "L" else pixels
+    return np.invert(pixels, out=pixels) if header.mode == "CMYK" else pixels  # as Adobe stores it
 
 
 def _decode_leniently(data: bytes, header: JpegImageFile, reduction: int) -> Pixels:
@@ -69,7 +62,7 @@ def _decode_leniently(data: bytes, header: JpegImageFile, reduction: int) -> Pix
         pixels = _decode_with_pillow(scans + _END, reduction)
         if np.array_equal(pixels, _decode_with_pillow(scans + _FILLER + _END, reduction)):
             return pixels
-    raise PhotoError(_MISSING_PIXELS)
+    raise ValueError(MISSING_PIXELS)
 
 
 def _up_to_last_scan(data: bytes) -> bytes:
@@ -90,7 +83,7 @@ def _up_to_last_scan(data: bytes) -> bytes:
             elif bits & 0x0F == 0:  # the scan reaches the lowest bit
                 awaited -= channels * (last - first + 1)
     if awaited > 0:
-        raise PhotoError(_MISSING_PIXELS)
+        raise ValueError(MISSING_PIXELS)
     return data.rstrip(b"\0") if data.endswith(bytes(_PADDING)) else data
 
 

@@ -1,25 +1,20 @@
-"""Read what a header says of orientation, colour and credit; write the credit and nothing else."""
+"""Read EXIF and the credit; write the credit and nothing else."""
 
-import io
 import re
 import struct
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
-from PIL import Image, IptcImagePlugin
+from PIL import Image
 from PIL.ExifTags import Base as Tag
-from PIL.ImageFile import ImageFile
 
-from wellframed.photos.colour import Profile
-from wellframed.photos.orientation import Orientation
-
+EXIF_TAGS = Tag.Orientation, Tag.Artist, Tag.Copyright  # all that is read
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _DUBLIN_CORE = "http://purl.org/dc/elements/1.1/"
-_IPTC_BYLINE, _IPTC_COPYRIGHT = (2, 80), (2, 116)
+_IPTC_BYLINE, _IPTC_COPYRIGHT = 80, 116
 _LONGEST_CREDIT = 2000  # characters; a JPEG's metadata segment holds 64 kB
 _NOT_TEXT = re.compile(r"[\x00-\x20\ufffe\uffff]+")
 # What Pillow raises on broken metadata, which costs no photo.
@@ -30,9 +25,6 @@ _BROKEN = (SyntaxError, ValueError, TypeError, LookupError, OSError, struct.erro
 class Credit:
     creator: str = ""
     copyright: str = ""
-
-    def __bool__(self) -> bool:
-        return bool(self.creator or self.copyright)
 
     def exif(self) -> bytes:
         exif = Image.Exif()
@@ -55,65 +47,42 @@ class Credit:
         ).encode()
 
 
-def read_orientation(image: ImageFile) -> Orientation:
-    """HEIC and AVIF turn by their container, never by EXIF. libheif does so while decoding, and
-    Pillow puts an AVIF container's turn in the EXIF tag's place."""
-    if image.format == "HEIF":
-        return Orientation()
-    return Orientation.of_tag(_exif_value(image, Tag.Orientation))
-
-
-def read_profile(image: ImageFile, data: bytes) -> Profile:
-    profile = image.info.get("icc_profile")
-    if profile and isinstance(profile, bytes):
-        return profile
-    if image.format == "AVIF":  # Pillow does not pass the colour box on
-        box = re.search(rb"colrnclx(..)", data[:4096], re.S)
-        return int.from_bytes(box[1]) if box else None
-    colour_box: dict[str, int] = image.info.get("nclx_profile", {})
-    return colour_box.get("color_primaries")
-
-
-def read_credit(image: ImageFile) -> Credit:
-    """Each field from the first of EXIF, XMP, IPTC and PNG's text that has it."""
-    xmp, iptc = _xmp_root(image), _iptc(image)
-
-    def first(tag: int, element: str, record: tuple[int, int], keyword: str) -> str:
-        places = _exif_value(image, tag), _xmp_text(xmp, element), iptc.get(record)
-        texts = map(_text, (*places, image.info.get(keyword)))
-        return next(filter(None, texts), "")[:_LONGEST_CREDIT]
-
-    return Credit(
-        first(Tag.Artist, "creator", _IPTC_BYLINE, "Author"),
-        first(Tag.Copyright, "rights", _IPTC_COPYRIGHT, "Copyright"),
-    )
-
-
-def _exif_value(image: ImageFile, tag: int) -> object:
+def read_exif(info: dict[str, Any]) -> dict[int, Any]:
     """Not by `getexif`, which decodes a PNG and takes orientation from XMP, as viewers do not."""
+    exif, values = Image.Exif(), {}
     with suppress(*_BROKEN):
-        if hasattr(image, "tag_v2"):
-            return image.tag_v2.get(tag)
-        exif = Image.Exif()
         # ImageMagick keeps a PNG's EXIF as hexadecimal text below three lines of heading.
-        as_text = "".join(image.info.get("Raw profile type exif", "").split("\n")[3:])
-        exif.load(image.info.get("exif") or bytes.fromhex(as_text))
-        return exif.get(tag)
-    return None
+        as_text = "".join(info.get("Raw profile type exif", "").split("\n")[3:])
+        exif.load(info.get("exif") or bytes.fromhex(as_text))
+        for tag in EXIF_TAGS:
+            values[int(tag)] = exif.get(tag)
+    return values
 
 
-def _iptc(image: ImageFile) -> Mapping[tuple[int, int], Any]:
-    with suppress(*_BROKEN):
-        return IptcImagePlugin.getiptcinfo(image) or {}
-    return {}
+def read_credit(exif: dict[int, Any], info: dict[str, Any]) -> Credit:
+    """Each field from the first of EXIF, XMP, IPTC and PNG's text that has it."""
+    xmp, iptc = _xmp_root(info.get("xmp")), info.get("photoshop", {}).get(0x0404)
+
+    def first(tag: int, element: str, dataset: int, keyword: str) -> str:
+        places = exif.get(tag), _xmp_text(xmp, element), _iptc_text(iptc, dataset)
+        return next(filter(None, map(_text, (*places, info.get(keyword)))), "")[:_LONGEST_CREDIT]
+
+    creator = first(Tag.Artist, "creator", _IPTC_BYLINE, "Author")
+    return Credit(creator, first(Tag.Copyright, "rights", _IPTC_COPYRIGHT, "Copyright"))
 
 
-def _xmp_root(image: ImageFile) -> ElementTree.Element | None:
-    packet = image.info.get("xmp")
+def _iptc_text(records: object, dataset: int) -> list[bytes]:
+    if not isinstance(records, bytes):
+        return []
+    heads = re.finditer(rb"\x1c\x02%c([\0-\x07].)" % dataset, records, re.S)
+    return [records[head.end() : head.end() + int.from_bytes(head[1])] for head in heads]
+
+
+def _xmp_root(packet: object) -> ElementTree.Element | None:
     # XMP has no document type; one could only serve to declare entities that swell.
     if isinstance(packet, bytes) and _DUBLIN_CORE.encode() in packet and b"<!DOCTYPE" not in packet:
         with suppress(*_BROKEN):
-            return ElementTree.parse(io.BytesIO(packet.strip(b"\0 \r\n"))).getroot()
+            return ElementTree.fromstring(packet.strip(b"\0 \r\n"))
     return None
 
 

@@ -3,17 +3,17 @@
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 
-from wellframed.boxes import Box, Pixels, Size
+from wellframed.boxes import Box, Size
+from wellframed.photos.resample import Samples
 
 
 class Orientation(NamedTuple):
     """What makes stored pixels upright, in this order."""
 
-    transpose: bool = False
-    mirror: bool = False  # left to right
-    flip: bool = False  # top to bottom
+    transpose: bool
+    mirror: bool  # left to right
+    flip: bool  # top to bottom
 
     @classmethod
     def of_tag(cls, value: object) -> "Orientation":
@@ -25,17 +25,11 @@ class Orientation(NamedTuple):
         return (size[1], size[0]) if self.transpose else size
 
     def stored_box(self, box: Box, upright: Size) -> Box:
-        x1, y1, x2, y2 = box
-        if self.mirror:
-            x1, x2 = upright[0] - x2, upright[0] - x1
-        if self.flip:
-            y1, y2 = upright[1] - y2, upright[1] - y1
+        x1, x2 = (upright[0] - box[2], upright[0] - box[0]) if self.mirror else box[::2]
+        y1, y2 = (upright[1] - box[3], upright[1] - box[1]) if self.flip else box[1::2]
         return Box(y1, x1, y2, x2) if self.transpose else Box(x1, y1, x2, y2)
 
-    def upright(self, pixels: Pixels) -> Pixels:
+    def upright(self, pixels: Samples) -> Samples:
         turned = cv2.transpose(pixels) if self.transpose else pixels
-        if self.mirror:
-            turned = cv2.flip(turned, 1)
-        if self.flip:
-            turned = cv2.flip(turned, 0)
-        return np.asarray(turned, np.uint8)
+        turned = cv2.flip(turned, 1) if self.mirror else turned
+        return cv2.flip(turned, 0) if self.flip else turned

@@ -1,24 +1,71 @@
-"""Spot an unfinished download of AVIF or HEIC, whose decoders take zeros for pixels.
+"""Spot an unfinished download that was filled with zeros to its full length, and the readers of
+BMP and WebP, which add only that to Pillow."""
 
-WebP's does too, but a whole WebP on a plain background may end in any number of zeros.
-"""
+import struct
+from contextlib import suppress
+from typing import Any, cast
 
-from PIL.ImageFile import ImageFile
+import numpy as np
+from PIL import BmpImagePlugin, WebPImagePlugin
 
-from wellframed.errors import PhotoError
+from wellframed.photos.bitmap import Bitmap, PillowBitmap
+from wellframed.photos.resample import Rows
 
-_ZEROS = 2048  # both codecs end their data with a set bit
+MISSING_PIXELS = "some of its pixels are missing"
+MIN_ZEROS = 32  # compressed data ends in an end code or a set bit, so never in this many zeros
 
 
-def refuse_zero_padding(data: bytes, name: str, header: ImageFile) -> None:
-    if name not in ("AVIF", "HEIC"):
-        return
-    # EXIF, which may end in zeros of its own, can follow the pixels within their box.
-    zeros = bytes(_ZEROS + len(header.info.get("exif") or b""))
-    start = 0
-    while length := int.from_bytes(data[start : start + 4]):
-        if length == 1:  # a long box
-            length = max(int.from_bytes(data[start + 8 : start + 16]), 16)
-        if data[start + 4 : start + 8] == b"mdat" and data.endswith(zeros, 0, start + length):
-            raise PhotoError(f"truncated or damaged {name}: some of its pixels are missing")
-        start += length
+def check_raw_rows(data: bytes, start: int, end: int, row_bytes: int) -> bool:
+    """Whether uncompressed rows may have lost their end. Raises where they surely have."""
+    zeros = len(data) - len(data.rstrip(b"\0")) - max(len(data) - end, 0)
+    if zeros < max(row_bytes, MIN_ZEROS):
+        return False
+    cut, missing = end - zeros, zeros % row_bytes  # missing: of the last row that holds anything
+    if cut - start < 2 * row_bytes:
+        return True
+    last = np.frombuffer(data, np.uint8, row_bytes, cut - row_bytes)
+    above = last[:missing]  # what lies over the missing part
+    # No photo breaks off within a row while the row before it runs on to the edge.
+    if missing >= 16 and min(np.mean(above > 0), np.mean(above[-16:] > 0)) > 0.6 < above.mean() / 8:
+        raise ValueError(MISSING_PIXELS)
+    fades_out = last.mean() < 4
+    margin = max(zeros - 2 * row_bytes, row_bytes)
+    return not (fades_out or data.startswith(bytes(margin), start))  # or has even margins
+
+
+def refuse_unneeded_zeros(bitmap: Bitmap, end: int) -> None:
+    """A whole WebP or JPEG XL on a plain background may end in zeros too, but it needs them all.
+    A padded one shows the same whatever its last bytes are."""
+    data, reader = bitmap.data, cast(Any, type(bitmap))
+    if data.endswith(bytes(MIN_ZEROS), 0, end):
+        with suppress(OSError, RuntimeError):
+            one, other = (
+                reader(data[: end - 16] + fill * 16 + data[end:]) for fill in (b"\x55", b"\xc3")
+            )
+            if np.array_equal(one.decode(1), other.decode(1)):
+                raise ValueError(MISSING_PIXELS)
+
+
+class Bmp(PillowBitmap):
+    plugin = BmpImagePlugin.BmpImageFile
+
+    def rows(self) -> Rows:
+        codec, _, start, layout = self.header.tile[0]
+        if codec == "raw" and isinstance(layout, tuple):
+            end = start + layout[1] * self.size[1]
+            self.possibly_truncated = check_raw_rows(self.data, start, end, layout[1])
+        elif self.data.endswith(bytes(MIN_ZEROS), 0, int.from_bytes(self.data[2:6], "little")):
+            raise ValueError(MISSING_PIXELS)
+        return super().rows()
+
+
+class WebP(PillowBitmap):
+    plugin = WebPImagePlugin.WebPImageFile
+
+    def rows(self) -> Rows:
+        kind, end = b"", 12
+        while kind not in (b"VP8 ", b"VP8L", b"ANMF"):  # the first frame
+            kind, length = struct.unpack_from("<4sI", self.data, end)
+            end += 8 + length + length % 2
+        refuse_unneeded_zeros(self, end)
+        return super().rows()

@@ -4,6 +4,7 @@ import io
 from typing import Any
 
 import numpy as np
+import simplejpeg
 from PIL import Image, ImageFilter, ImageOps
 from PIL.PngImagePlugin import PngInfo
 
@@ -16,8 +17,7 @@ from wellframed.settings import Rendition
 EXTENSIONS = {"jpeg": "jpg", "webp": "webp", "avif": "avif", "png": "png"}
 CONTENT_TYPES = {name: f"image/{name}" for name in EXTENSIONS}
 
-# The job runs one worker a core, so AVIF gets one thread.
-_ENCODER_OPTIONS: dict[str, dict[str, Any]] = {"avif": {"speed": 8, "max_threads": 1}}
+_XMP_SEGMENT = b"http://ns.adobe.com/xap/1.0/\0"
 _BLUR_SIDE, _BLUR_RADIUS = 64, 2.5  # blurred bars are made this small, then enlarged
 
 
@@ -27,16 +27,40 @@ def render(photo: Photo, box: Box, rendition: Rendition) -> bytes:
     if rendition.pads(box):
         pixels = _with_bars(pixels, rendition)
     if rendition.format == "jpeg":
-        pixels = flatten(pixels, rendition.background)
+        return _jpeg(flatten(pixels, rendition.background), rendition.quality, photo.credit)
+    options = {"quality": rendition.quality, **_credit_options(photo.credit, rendition.format)}
+    if rendition.format == "avif":  # the job runs one worker a core, so it gets one thread
+        options.update(speed=8, max_threads=1, subsampling=_subsampling(pixels, rendition.quality))
+    data = _encode(pixels, rendition.format, **options)
+    if rendition.format == "webp" and (rendition.quality == 100 or _is_graphic(pixels)):
+        # Lossy WebP always subsamples chroma. Lossless WebP is small where colours are few.
+        exact = _encode(pixels, "webp", **options | {"lossless": True, "quality": 25, "method": 2})
+        return exact if rendition.quality == 100 or len(exact) <= 2 * len(data) else data
+    return data
+
+
+def _jpeg(pixels: Pixels, quality: int, credit: Credit) -> bytes:
+    subsampling = _subsampling(pixels, quality).replace(":", "")
+    data: bytes = simplejpeg.encode_jpeg(pixels, quality, "RGB", subsampling)
+    bodies = (credit.exif(), _XMP_SEGMENT + credit.xmp()) if credit != Credit() else ()
+    segments = b"".join(b"\xff\xe1" + (len(body) + 2).to_bytes(2) + body for body in bodies)
+    return data[:20] + segments + data[20:]  # after the start marker and the JFIF segment
+
+
+def _subsampling(pixels: Pixels, quality: int) -> str:
+    return "4:4:4" if quality >= 90 or _is_graphic(pixels) else "4:2:0"
+
+
+def _encode(pixels: Pixels, file_format: str, **options: Any) -> bytes:
     encoded = io.BytesIO()
-    Image.fromarray(pixels).save(
-        encoded,
-        rendition.format,
-        quality=rendition.quality,
-        **_ENCODER_OPTIONS.get(rendition.format, {}),
-        **_credit_options(photo.credit, rendition.format),
-    )
+    Image.fromarray(pixels).save(encoded, file_format, **options)
     return encoded.getvalue()
+
+
+def _is_graphic(pixels: Pixels) -> bool:
+    """Whether most pixels equal their neighbour, as in a logo or a chart and seldom in a photo."""
+    rows = pixels[::16]
+    return bool(np.count_nonzero(rows[:, 1:] != rows[:, :-1]) < 0.3 * rows.size)
 
 
 def _with_bars(pixels: Pixels, rendition: Rendition) -> Pixels:
@@ -59,7 +83,7 @@ def _blurred(picture: Image.Image, size: Size) -> Image.Image:
 
 
 def _credit_options(credit: Credit, file_format: str) -> dict[str, Any]:
-    if not credit:
+    if credit == Credit():
         return {}
     if file_format != "png":
         return {"exif": credit.exif(), "xmp": credit.xmp()}

@@ -4,83 +4,86 @@ Halving takes an image to within twice the wanted size. A short filter then remo
 that would alias, and a cubic resize does the rest.
 """
 
-import math
+from collections.abc import Callable
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from wellframed.boxes import Floats, Pixels, Size
+from wellframed.boxes import Size
 
-Region = tuple[float, float, float, float]  # a box that may start and end within a pixel
+Samples = NDArray[Any]  # an image of 8 or 16 bits, with any channels
+Rows = Callable[[int, int], Samples]  # gives an image's rows from `top` up to `bottom`
 
+STRIP = 96  # rows handled at a time, which stay in the CPU's cache
+_OVERLAP = 4  # how many rows the filters of `halve` reach into the next strip
 _UNFILTERED_STEP = 1.2  # so slight a reduction is as near to Lanczos with the cubic alone
 _UNSEEN_SHIFT = 0.08  # of a pixel
-_MOST_LEAD = 12
 
 
-def halve(pixels: Pixels) -> Pixels:
-    """The mean of each 2x2 block. An odd last row or column is dropped."""
-    height, width = (side // 2 for side in pixels.shape[:2])
-    even = pixels[: 2 * height, : 2 * width]
-    return np.asarray(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+def halve(rows: Rows, height: int, blurs: int) -> Samples:
+    """Half the size, less an odd last row or column. A plain 2x2 mean turns fine stripes into
+    false bands. One blur before it leaves a fifth of those and two hardly any; sharpening then
+    restores the detail that fits."""
+    sharpen = np.array([0, 1, 0]) + (0.04 + 0.12 * blurs) * np.array([-1, 2, -1])
+    for top in range(0, height - 1, STRIP):
+        above = min(top, _OVERLAP)
+        strip = rows(top - above, min(top + STRIP + _OVERLAP, height // 2 * 2))
+        for _ in range(blurs):
+            strip = cv2.blur(strip, (3, 3))
+        size = strip.shape[1] // 2, len(strip) // 2
+        part = cv2.sepFilter2D(cv2.resize(strip[:, : 2 * size[0]], size), -1, sharpen, sharpen)
+        if top == 0:
+            half = np.empty((height // 2, *part.shape[1:]), part.dtype)
+        half[top // 2 : (top + STRIP) // 2] = part[above // 2 :][: STRIP // 2]
+    return half
 
 
-def resample(pixels: Pixels, region: Region, size: Size) -> Pixels:
-    """`region` scaled to `size`. It may reach past the far edges by less than a pixel."""
+def rows_of(pixels: Samples) -> Rows:
+    return lambda top, bottom: pixels[top:bottom]
+
+
+def resample(pixels: Samples, region: tuple[float, ...], size: Size) -> Samples:
+    """Scale `region`, a box that may start and end within a pixel, to `size`."""
     x1, y1, x2, y2 = region
     step_x, step_y = (x2 - x1) / size[0], (y2 - y1) / size[1]
-    (lead_x, left, shift_x), (lead_y, top, shift_y) = _start(x1, step_x), _start(y1, step_y)
-    width, height = (
-        math.ceil((lead + side) * step)
-        for lead, side, step in ((lead_x, size[0], step_x), (lead_y, size[1], step_y))
-    )
-    across, down = _low_pass(step_x, shift_x), _low_pass(step_y, shift_y)
-    reach_x, reach_y = len(across) // 2, len(down) // 2
-    part = _cut(pixels, left - reach_x, top - reach_y, width + 2 * reach_x, height + 2 * reach_y)
-    if shift_x or shift_y:  # sepFilter2D is quick only with symmetric weights
-        part = np.asarray(cv2.filter2D(part, -1, down[:, None]), np.uint8)
-        part = np.asarray(cv2.filter2D(part, -1, across[None]), np.uint8)
-    elif reach_x or reach_y:
-        part = np.asarray(cv2.sepFilter2D(part, -1, across, down), np.uint8)
-    part = part[reach_y : reach_y + height, reach_x : reach_x + width]
-    # Given factors, not a size, OpenCV keeps the exact scale and may add a few pixels at the end.
-    scaled = cv2.resize(part, None, fx=1 / step_x, fy=1 / step_y, interpolation=cv2.INTER_CUBIC)
-    wanted = scaled[lead_y : lead_y + size[1], lead_x : lead_x + size[0]]
-    return np.ascontiguousarray(wanted, np.uint8)
+    kernels = _low_pass(step_x), _low_pass(step_y)
+    # OpenCV's quick resize takes whole pixels. So move each edge outward by whole steps until it
+    # lands on one, and drop the surplus afterwards.
+    edges = np.array(region)[:, None] + np.outer([-step_x, -step_y, step_x, step_y], np.arange(16))
+    lands = np.abs(edges - edges.round()) <= _UNSEEN_SHIFT
+    extra = lands.argmax(axis=1)
+    left, top, right, bottom = edges[range(4), extra].round().astype(int).tolist()
+    if lands.any(axis=1).all() and left < right and top < bottom:
+        part = _filtered(pixels, left, top, right, bottom, *kernels)
+        larger = size[0] + extra[0] + extra[2], size[1] + extra[1] + extra[3]
+        scaled = cv2.resize(part, larger, interpolation=cv2.INTER_CUBIC)
+        return scaled[extra[1] :, extra[0] :][: size[1], : size[0]]
+    left, top = int(x1) - 2, int(y1) - 2
+    part = _filtered(pixels, left, top, int(x2) + 3, int(y2) + 3, *kernels)
+    start_x, start_y = x1 - left + (step_x - 1) / 2, y1 - top + (step_y - 1) / 2
+    matrix = np.array([[step_x, 0, start_x], [0, step_y, start_y]])
+    return cv2.warpAffine(part, matrix, size, flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
 
 
-def _start(edge: float, step: float) -> tuple[int, int, float]:
-    """How many steps before `edge` to start, at which pixel, and what shift is left to make.
-
-    OpenCV scales only from whole pixels. Starting where a step lands on one, and dropping the
-    surplus, is much cheaper than shifting the image by a fraction of a pixel.
-    """
-    for lead in range(_MOST_LEAD):
-        start = edge - lead * step
-        if abs(start - round(start)) <= _UNSEEN_SHIFT:
-            return lead, round(start), 0.0
-    return 0, round(edge), edge - round(edge)
-
-
-def _low_pass(step: float, shift: float) -> Floats:
-    """A windowed sinc for sampling every `step` pixels, centred `shift` pixels off its middle."""
-    if step <= _UNFILTERED_STEP and shift == 0:
-        return np.ones(1)
-    step = max(step, 1)
-    reach = 3 if step <= 2 else round(2 * step)
-    offsets = np.arange(-reach, reach + 1) - shift
-    weights: Floats = np.sinc(offsets / step) * np.sinc(offsets / (reach + 1))
-    return weights / float(weights.sum())
+def _filtered(
+    pixels: Samples, left: int, top: int, right: int, bottom: int, across: Samples, down: Samples
+) -> Samples:
+    """A box of the image, low-pass filtered. Past the image its outermost pixels repeat."""
+    x, y = len(across) // 2, len(down) // 2
+    part = pixels[max(top - y, 0) : bottom + y, max(left - x, 0) : right + x]
+    over = np.maximum([y - top, bottom + y - len(pixels), x - left, right + x - pixels.shape[1]], 0)
+    if over.any():
+        part = cv2.copyMakeBorder(part, over[0], over[1], over[2], over[3], cv2.BORDER_REPLICATE)
+    if x or y:
+        part = cv2.sepFilter2D(part, -1, across, down)
+    return part[y : y + bottom - top, x : x + right - left]
 
 
-def _cut(pixels: Pixels, left: int, top: int, width: int, height: int) -> Pixels:
-    """Past the image's edges its outermost pixels repeat, so that no dark line creeps in."""
-    rows, columns = pixels.shape[:2]
-    inside = pixels[max(top, 0) : top + height, max(left, 0) : left + width]
-    above, below, before, after = (
-        max(over, 0) for over in (-top, top + height - rows, -left, left + width - columns)
-    )
-    if not (above or below or before or after):
-        return inside
-    padded = cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REPLICATE)
-    return np.asarray(padded, np.uint8)
+def _low_pass(step: float) -> Samples:
+    """A windowed sinc for sampling every `step` pixels."""
+    reach = 0 if step <= _UNFILTERED_STEP else 3 if step <= 2 else round(2 * step)
+    offsets = np.arange(-reach, reach + 1)
+    weights = np.sinc(offsets / step) * np.sinc(offsets / (reach + 1))
+    return np.asarray(weights / weights.sum())

@@ -82,7 +82,14 @@ def actor(paths: list[Path], options: argparse.Namespace) -> None:
     batch = paths[:BATCH]
     with tempfile.TemporaryDirectory() as dest:
         job = job_for(options.folder, open_store(dest), settings)
-    unknown = {"size": None, "version": None, "id": None, "earlier": [], "overrides": []}
+    unknown = {
+        "size": None,
+        "version": None,
+        "id": None,
+        "earlier": [],
+        "overrides": [],
+        "conditions": 0,
+    }
     with closing(CpuWorker(job, with_model=False)) as cpu:
         block = cpu.decode(pa.Table.from_pylist([{"key": path.name} | unknown for path in batch]))
     scorer = GpuWorker(job, options.device)

@@ -2,7 +2,7 @@ import pytest
 
 from wellframed.config import load_settings
 from wellframed.errors import WellframedError
-from wellframed.settings import CropSettings, Rendition, Settings
+from wellframed.settings import CropSettings, Settings, SizeSettings
 
 HERO = '[renditions.hero]\nwidth = 1200\nheight = 400\nformat = "webp"\n'
 
@@ -16,7 +16,7 @@ def test_options_win_over_the_file_key_by_key(tmp_path):
     overrides = {"limit": None, "render": False, "renditions": {"hero": {"width": 900}}}
     settings = load(tmp_path, "limit = 5\nrender = true\n" + HERO, overrides)
     assert (settings.limit, settings.render) == (5, False)
-    assert settings.renditions == {"hero": Rendition(width=900, height=400, format="webp")}
+    assert settings.renditions == {"hero": SizeSettings(width=900, height=400, format="webp")}
 
 
 def test_options_not_given_do_not_count_as_named():

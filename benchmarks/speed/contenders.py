@@ -204,7 +204,7 @@ def bare_loop(contest: Contest) -> Iterator[Crop]:
 
     job = job_for(contest.source, contest.dest, contest.settings)
     read = Read(job.source.read, job.settings.limits)
-    stages = pixel_stages(job.spec, job.settings.renditions, job.settings.limits)
+    stages = pixel_stages(job.spec, job.settings)
 
     def crop(path: Path) -> None:
         read([item := WorkItem(path.name)])

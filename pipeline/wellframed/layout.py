@@ -7,3 +7,4 @@ OUTPUT_FOLDERS = ("thumbnails", "maps")
 REVIEW_LEDGER = ".wellframed-review"  # in a review page's folder
 
 MISSING_VERSION = "(missing)"  # the version of a listed photo that its store says is gone
+ID_SEPARATOR = "\0"  # inside a run, between the ids that a list gives one photo

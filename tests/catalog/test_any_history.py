@@ -24,6 +24,8 @@ SETTINGS = [
     *({"limits": {"max_pixels": pixels}} for pixels in (15_000, 10**6)),
     *({"stable_names": is_on} for is_on in (True, False, False)),
     {"drop_sizes": ("b",)},
+    *({"renditions": {"a": SIZES["a"] | {"scales": scales}}} for scales in ([2], [])),
+    *({"renditions": {"b": SIZES["b"] | {"exclude": keys}}} for keys in (KEYS[:3], [])),
     {"maps": True},
     {"reapply": True},
     {"limit": 2},

@@ -121,7 +121,9 @@ def test_a_new_column_is_filled_in_without_moving_a_crop(catalogue, models):
     catalogue.fill(3)
     catalogue.run(renditions=SIZES)
     rows, files = catalogue.rows(), catalogue.files()
-    older = pa.Table.from_pylist([row | {"subjects": None} for row in rows.values()], SCHEMA)
+    older = pa.Table.from_pylist(
+        [row | {"subjects": None, "colour": None} for row in rows.values()], SCHEMA
+    )
     current, tag = read_current(catalogue.dest)
     with Lease(catalogue.dest, "x") as lease:
         draft = Draft(catalogue.dest)
@@ -166,3 +168,13 @@ def test_what_a_stopped_run_overwrote_under_stable_names_is_rendered_again(catal
     assert catalogue.served() != right
     catalogue.run()
     assert catalogue.served() == right
+
+
+def test_placeholders_can_be_turned_on_later(catalogue):
+    catalogue.fill(2)
+    catalogue.run(renditions=SIZES)
+    rows = catalogue.rows()
+    assert catalogue.run(placeholder=True).thumbnails_written == 0
+    for pair, row in catalogue.rows().items():
+        assert len(row["placeholder"]) == 28 and row | {"placeholder": None} == rows[pair]
+    catalogue.run(never)

@@ -20,6 +20,7 @@ from wellframed.cli import main
 from wellframed.manifest import SCHEMA
 from wellframed.manifest.rollback import roll_back
 from wellframed.manifest.snapshot import read_current, time_of
+from wellframed.settings import CropSettings
 from wellframed.sources import Source
 
 RELEASE = Path(__file__).parent / "release-0.1"
@@ -59,7 +60,7 @@ def test_the_first_night_reads_nothing_done_and_rewrites_nothing(released, reads
     compared = set(SCHEMA.names) - {"version", "attempt", "error", "regions"}
     for pair, row in rows.items():
         assert all(released.rows()[pair][name] == row[name] for name in compared)
-    assert settings.items() <= released.remembered().items() and not summary.notes
+    assert CropSettings(**settings) == CropSettings(**released.remembered()) and not summary.notes
 
     reads.clear()
     assert not released.run().published and not reads

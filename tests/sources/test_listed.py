@@ -104,7 +104,12 @@ def test_a_list_of_nothing_has_no_photos(tmp_path, name):
 @pytest.mark.parametrize(
     ("name", "text", "columns", "message"),
     [
-        ("l.csv", "path,id\nb,1\na,2\n\nb,3\n", {}, "line 5: 'b' is listed before with another id"),
+        (
+            "l.csv",
+            "path,version\nb,1\na,2\n\nb,3\n",
+            {},
+            "line 5: 'b' is listed before with another",
+        ),
         ("l.csv", "path,id\na,1\n", {"id": "sku"}, "no column is named 'sku'"),
         ("l.csv", "a.jpg\nb.jpg\n", {}, "no column is named 'path'; the header has 'a.jpg'"),
         (

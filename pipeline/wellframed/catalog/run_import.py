@@ -36,4 +36,4 @@ def plan_run_import(
         with ThreadPoolExecutor(_READERS) as readers:
             return photos | dict(zip(new, readers.map(read, new), strict=True))
 
-    return plan_import(edits, stored, job.settings.renditions, find_photos)
+    return plan_import(edits, stored, job.settings.outputs, find_photos)

@@ -63,6 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--workers", type=int, metavar="N", help="CPU workers (default: one for each CPU)")
     switch = argparse.BooleanOptionalAction
     add("--maps", action=switch, help="write saliency maps and heatmaps to DEST/maps")
+    add("--placeholder", action=switch, help="give each row a BlurHash")
     add("--stable-names", action=switch, help="leave the digest out of thumbnails' names")
     add("--max-error-share", type=float, metavar="S", help="exit with 1 above this share (0 to 1)")
     add("--json", action="store_true", help="print the summary as JSON")
@@ -76,7 +77,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     options = vars(arguments)
     named = ["render", "limit", "model", "people", "device", "workers", "maps", "stable_names"]
-    given = {name: options[name] for name in [*named, "max_error_share", "include", "exclude"]}
+    given = {
+        name: options[name]
+        for name in [*named, "max_error_share", "include", "exclude", "placeholder"]
+    }
     given["renditions"] = parse_sizes(arguments.size)
     settings = load_settings(CropSettings, arguments.config, given)
 

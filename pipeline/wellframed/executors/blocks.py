@@ -14,7 +14,7 @@ _BLOCK_PIXELS = 64_000_000  # a block's thumbnails wait in memory until all are 
 
 
 def largest_block(settings: CropSettings) -> int:
-    pixels = sum(rendition.width * rendition.height for rendition in settings.renditions.values())
+    pixels = sum(rendition.width * rendition.height for rendition in settings.outputs.values())
     return min(_LARGEST, max(_BLOCK_PIXELS // pixels, 1)) if settings.render else _LARGEST
 
 

@@ -8,6 +8,7 @@ from wellframed.manifest.cleanup import TAKEDOWN_DUE, retire
 from wellframed.manifest.lease import Lease, OtherRun
 from wellframed.manifest.parquet import write_parquet
 from wellframed.manifest.rows import count_photos, files_of, present, without
+from wellframed.manifest.shared_ids import one_row_for_each_id
 from wellframed.manifest.snapshot import Part, RunSettings, Snapshot, new_id, snapshot_path
 from wellframed.manifest.spans import SPAN_ROWS, describe
 from wellframed.storage import Conflict, Store
@@ -25,6 +26,7 @@ class Draft:
 
     def add(self, rows: pa.Table, earlier: pa.Table) -> None:
         """The next span's sorted rows, and all the rows that they take the place of."""
+        rows = one_row_for_each_id(rows)
         self._photos += count_photos(rows)
         self._errors += len(pc.unique(rows["key"].filter(rows["error"].is_valid())))
         superseded = without(files_of(earlier), "path", files_of(rows))

@@ -10,7 +10,7 @@ from typing import Any
 from wellframed.config import load_settings
 from wellframed.errors import WellframedError
 from wellframed.manifest.snapshot import RunSettings
-from wellframed.settings import CropSettings
+from wellframed.settings import CropSettings, SizeSettings
 
 _SIZE = "size "
 _OTHER_SETTINGS = ("stable_names", "model", "people")
@@ -25,7 +25,7 @@ def rejected_by_rollback(target: RunSettings, skipped: list[RunSettings]) -> lis
     in_use.append((_RULES, target.oldest_rules))
     rejected = [
         (name, value)
-        for name, value in skipped[0].rejected
+        for name, value in _stored(skipped[0])
         if (name, value) not in in_use and (value is not None or name in restored)
     ]
     for later in skipped:
@@ -47,7 +47,7 @@ def without_rejected(settings: CropSettings, before: RunSettings) -> tuple[CropS
     names = [
         name
         for name in _differing(values, remembered)
-        if (name, values.get(name)) in before.rejected
+        if (name, values.get(name)) in _stored(before)
     ]
     values |= {name: remembered.get(name) for name in names}
     others = {name: values.pop(name) for name in _OTHER_SETTINGS}
@@ -68,8 +68,18 @@ def is_rejected_revision(rules: int, before: RunSettings) -> bool:
 
 
 def _values(settings: Mapping[str, Any]) -> dict[str, Any]:
-    sizes = {_SIZE + name: size for name, size in settings["renditions"].items()}
+    sizes = {_SIZE + name: _whole(size) for name, size in settings["renditions"].items()}
     return sizes | {name: settings[name] for name in _OTHER_SETTINGS}
+
+
+def _whole(size: Any) -> Any:
+    """An earlier release stored fewer of a size's settings."""
+    return SizeSettings.model_validate(size).model_dump(mode="json") if size else None
+
+
+def _stored(run_settings: RunSettings) -> list[tuple[str, Any]]:
+    entries = run_settings.rejected
+    return [(name, _whole(value) if name.startswith(_SIZE) else value) for name, value in entries]
 
 
 def _differing(first: dict[str, Any], second: dict[str, Any]) -> Iterable[str]:

@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from wellframed.config import load_settings
 from wellframed.errors import WellframedError
 from wellframed.manifest.commit import Draft
 from wellframed.manifest.inventory import Inventory
@@ -10,8 +11,10 @@ from wellframed.manifest.lease import Lease
 from wellframed.manifest.rejected import rejected_by_rollback
 from wellframed.manifest.rows import among, latest, look_up, pairs, replace, same, without
 from wellframed.manifest.schema import FILE_COLUMNS, SCHEMA
+from wellframed.manifest.shared_ids import one_row_for_all_ids
 from wellframed.manifest.snapshot import Snapshot, new_id, read_current, read_history
 from wellframed.manifest.spans import PartReader, spans_over
+from wellframed.settings import CropSettings
 from wellframed.storage import Store
 
 
@@ -24,10 +27,10 @@ def roll_back(dest: Store, identifier: str) -> Snapshot:
         *skipped, target = _back_to(dest, current, identifier)
         then, now = (PartReader(dest, snapshot.parts, SCHEMA) for snapshot in (target, current))
         files, draft = Inventory(dest), Draft(dest)
+        sizes = load_settings(CropSettings, overrides=target.run_settings.settings).outputs
         for span in spans_over([*current.parts, *target.parts]):
-            rows = now.within(span)
-            restored = _with_same_overrides(_restorable(then.within(span), rows, files), rows)
-            sizes = target.run_settings.settings["renditions"]
+            earlier, rows = (one_row_for_all_ids(parts.within(span)) for parts in (then, now))
+            restored = _with_same_overrides(_restorable(earlier, rows, files), rows)
             staying = rows.filter(among(rows["rendition"], sizes))
             merged = pa.concat_tables([staying, _with_todays_versions(restored, rows)])
             # A photo with none of the restored sizes keeps its rows until the next run makes them.

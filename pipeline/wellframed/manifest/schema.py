@@ -15,8 +15,9 @@ OVERRIDE_SUSPENDED = "override_suspended"  # the flag of one whose override is f
 SUSPENDED = "suspended"  # the `override` column of the latter
 FILE_COLUMNS = ("thumbnail", "saliency_map", "heatmap")
 FILES_SCHEMA = pa.schema([("key", pa.string()), ("path", pa.string())])
-# What the model reports of a photo. `--backfill` fills these in where a row is older than they are.
-DETAIL_COLUMNS = ("people", "subjects", "regions")
+# These describe a photo or a crop. `--backfill` fills them in where a row is older than they are.
+PHOTO_DETAILS = ("people", "subjects", "regions")
+DETAIL_COLUMNS = (*PHOTO_DETAILS, "focus_x", "focus_y", "colour")
 
 
 class RunFingerprint(NamedTuple):
@@ -86,5 +87,9 @@ SCHEMA = pa.schema(
         described("thumbnail_bytes", pa.int64(), "The length of the thumbnail's file."),
         described("attempt", _TEXT, "A digest of the settings and limits under which it failed."),
         described("regions", _list(_REGION), "All that should stay whole, the weightiest first."),
+        described("focus_x", pa.float64(), "The thumbnail's focal point, from 0 at its left to 1."),
+        described("focus_y", pa.float64(), "The thumbnail's focal point, from 0 at its top to 1."),
+        described("colour", _TEXT, "The thumbnail's dominant colour, as `#rrggbb`."),
+        described("placeholder", _TEXT, "Its BlurHash, with `placeholder = true`."),
     ]
 )

@@ -1,6 +1,6 @@
 """The overrides that DEST holds: one Parquet file, only ever replaced whole and by its tag."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -42,10 +42,11 @@ class Overrides:
     def of(self, keys: pa.ChunkedArray) -> pa.Table:
         return self.table.filter(pc.is_in(self.table["key"], keys))
 
-    def for_rows(self, rows: pa.Table) -> pa.ChunkedArray:
+    def for_rows(self, rows: pa.Table, bases: Mapping[str, str]) -> pa.ChunkedArray:
         """The manifest's `override` column for rows with `key`, `rendition` and `checksum`.
 
-        A rendition's own override goes before the photo's, unless it was made on other bytes.
+        A rendition's own override goes first, then that of its base, then the photo's. One that
+        was made on other bytes is passed over.
         """
         known = self.of(rows["key"])
         if not len(known):
@@ -55,7 +56,8 @@ class Overrides:
             pc.binary_join_element_wise(known["action"], corners, " "), known["action"]
         )
         in_force, suspended = [], []
-        for rendition in (rows["rendition"], ""):
+        size = pc.index_in(rows["rendition"], pa.array(list(bases)))
+        for rendition in (rows["rendition"], pc.take(pa.array(list(bases.values())), size), ""):
             at = pc.index_in(pairs(rows["key"], rendition), pairs(known["key"], known["rendition"]))
             same_bytes = pc.equal(known["checksum"].take(at), rows["checksum"])
             in_force.append(pc.if_else(same_bytes, words.take(at), None))
@@ -63,13 +65,15 @@ class Overrides:
         return pc.coalesce(*in_force, *suspended)
 
 
-def for_photo(known: list[Row], renditions: list[str], checksum: str) -> dict[str, str | None]:
+def for_photo(known: list[Row], bases: Mapping[str, str], checksum: str) -> dict[str, str | None]:
     """`Overrides.for_rows` for one photo's overrides, by rendition."""
     if not known:
-        return dict.fromkeys(renditions)
-    rows = [{"key": known[0]["key"], "rendition": x, "checksum": checksum} for x in renditions]
-    words = Overrides(pa.Table.from_pylist(known, SCHEMA)).for_rows(pa.Table.from_pylist(rows))
-    return dict(zip(renditions, words.to_pylist(), strict=True))
+        return dict.fromkeys(bases)
+    rows = [{"key": known[0]["key"], "rendition": x, "checksum": checksum} for x in bases]
+    words = Overrides(pa.Table.from_pylist(known, SCHEMA)).for_rows(
+        pa.Table.from_pylist(rows), bases
+    )
+    return dict(zip(bases, words.to_pylist(), strict=True))
 
 
 def read_overrides(dest: Store) -> Overrides:

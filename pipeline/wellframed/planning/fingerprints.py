@@ -27,7 +27,7 @@ from wellframed.settings import CropSettings
 
 
 def fingerprint_of(settings: CropSettings, run_settings: RunSettings) -> RunFingerprint:
-    targets = {name: rendition.target_name for name, rendition in settings.renditions.items()}
+    targets = {name: rendition.target_name for name, rendition in settings.outputs.items()}
     # Defaults are left out, so that a later release's new fields render nothing again.
     encodings = {
         name: digest(
@@ -36,7 +36,7 @@ def fingerprint_of(settings: CropSettings, run_settings: RunSettings) -> RunFing
             settings.stable_names,
             run_settings.generation,
         )
-        for name, rendition in settings.renditions.items()
+        for name, rendition in settings.outputs.items()
     }
     # One size can make the decoding of all too slow, so an error depends on every size.
     limits = settings.limits.model_dump()
@@ -59,8 +59,13 @@ class Wanted:
             *("key", "id", "rendition", "status", "version", "error_kind", "attempt"),
             *("checksum", "model", "rules", "target", "override", "settings"),
             *("thumbnail", "saliency_map"),
-            *(DETAIL_COLUMNS if self.options.backfill else ()),
+            *self._required_details,
         )
+
+    @property
+    def _required_details(self) -> list[str]:
+        placeholder = ["placeholder"] if self.settings.placeholder else []
+        return [*(DETAIL_COLUMNS if self.options.backfill else ()), *placeholder]
 
     def compare(self, rows: pa.Table, store_versions: pa.ChunkedArray | None = None) -> pa.Table:
         """The rows with four more columns, which hold if each photo's bytes are the same.
@@ -71,7 +76,7 @@ class Wanted:
         """
         run, options = fingerprint_of(self.settings, self.run_settings), self.options
         size = pc.index_in(rows["rendition"], pa.array(list(run.targets)))
-        overrides = self.overrides.for_rows(rows)
+        overrides = self.overrides.for_rows(rows, self.settings.bases)
         crop = _all(
             among(rows["model"], self.run_settings.accepted_models),
             pc.greater_equal(rows["rules"].fill_null(1), self.run_settings.oldest_rules),
@@ -86,9 +91,7 @@ class Wanted:
             pc.or_(has_maps, not self.settings.maps),
             pc.invert(_all(has_maps, pc.invert(thumbnail), options.render_again)),
         )
-        details = _all(
-            maps, *(rows[name].is_valid() for name in DETAIL_COLUMNS if options.backfill)
-        )
+        details = _all(maps, *(rows[name].is_valid() for name in self._required_details))
         is_done = _all(
             thumbnail if self.settings.render else crop,
             details,

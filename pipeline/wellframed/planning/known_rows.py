@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from wellframed.layout import MISSING_VERSION
 from wellframed.manifest.rows import among, latest, replace, same
+from wellframed.manifest.shared_ids import one_row_for_all_ids
 from wellframed.manifest.snapshot import Part, time_of
 from wellframed.manifest.spans import PartReader, Span
 from wellframed.planning.fingerprints import Wanted
@@ -42,12 +43,12 @@ class KnownRows:
 
     def within(self, span: Span, photos: pa.Table) -> SpanRows:
         published, unfinished = self._manifest.within(span), self._journals.within(span)
-        rows, overwritten, is_changed = published, self._claimed, False
+        rows, overwritten, is_changed = one_row_for_all_ids(published), self._claimed, False
         if len(unfinished):
             # Only current rows are taken up, so a stopped run with a wrong option leaves no trace.
             newest = latest(unfinished)
             is_current = self._wanted.compare(newest)["is_current"]
-            rows = latest(pa.concat_tables([published, newest.filter(is_current)]))
+            rows = latest(pa.concat_tables([rows, newest.filter(is_current)]))
             passed_over = newest["thumbnail"].filter(pc.invert(is_current)).drop_null()
             overwritten = pa.chunked_array([*overwritten.chunks, *passed_over.chunks], pa.string())
             is_changed = pc.any(is_current).as_py()
@@ -69,10 +70,19 @@ class KnownRows:
         gone = pc.unique(rows["key"].filter(is_gone))
         # An archived photo is not read, so nothing else would clear its error.
         is_dropped = pc.or_(is_gone, pc.and_not(listed["archived"], is_ok).fill_null(False))
+        is_dropped = pc.or_(is_dropped, self._is_unwanted(rows, listed))
         if pc.any(is_dropped).as_py():
             rows, is_changed = rows.filter(pc.invert(is_dropped)), True
         stored = pa.concat_tables([published, unfinished])
         return SpanRows(rows, stored, is_changed, relabelled, gone)
+
+    def _is_unwanted(self, rows: pa.Table, listed: pa.Table) -> pa.ChunkedArray:
+        """The rows of listed photos for sizes that are dropped, or that are not for them."""
+        settings = self._wanted.settings
+        bits = pa.array(map(settings.required_bits, settings.outputs), pa.uint64())
+        required = pc.take(bits, pc.index_in(rows["rendition"], pa.array(list(settings.outputs))))
+        is_wanted = pc.equal(pc.bit_wise_and(listed["conditions"], required), required)
+        return pc.and_not(listed["key"].is_valid(), is_wanted.fill_null(False))
 
 
 def _with_change_times(

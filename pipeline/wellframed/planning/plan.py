@@ -85,10 +85,9 @@ class Plan:
         """Whether a run that renders nothing may choose again a crop that has a thumbnail."""
         if self.settings.render:
             return False
-        is_made = pc.field("rendition").isin(list(self.settings.renditions))
         for photos in self.work():
             rows = pa.Table.from_struct_array(pc.list_flatten(photos["earlier"]))
-            live = rows.filter(is_made & pc.field("thumbnail").is_valid())
+            live = rows.filter(pc.field("thumbnail").is_valid())
             same_version = pc.equal(live["version"], look_up(live, photos, "version"))
             kept = live.filter(pc.and_(live["keeps_crop"], same_version))
             is_stale = pc.any(among(pc.list_flatten(kept["flags"]), [STALE])).as_py()
@@ -104,18 +103,15 @@ class Plan:
             photos = self.listing.within(span)
             before, new = known.within(span, photos), results.within(span)
             rows = latest(pa.concat_tables([before.rows, new])) if len(new) else before.rows
-            stays = among(rows["rendition"], self.settings.renditions.keys())
             if self.settings.limit is None:
-                stays = pc.and_(stays, among(rows["key"], photos["key"]))
-            else:  # a photo that was not looked at must not lose its last row
-                stays = pc.or_(stays, pc.invert(among(rows["key"], rows["key"].filter(stays))))
-            rows = rows if pc.all(stays).as_py() else rows.filter(stays)
+                stays = among(rows["key"], photos["key"])
+                rows = rows if pc.all(stays).as_py() else rows.filter(stays)
             draft.add(rows, pa.concat_tables([before.stored, new]))
         return draft
 
     def _spans(self) -> list[Span]:
         parts = [*self._published, *self._journal.earlier_parts, *self._journal.parts]
-        return spans_over(parts, self.listing.marks(len(self.settings.renditions)))
+        return spans_over(parts, self.listing.marks(len(self.settings.outputs)))
 
     def _known_rows(self, schema: pa.Schema) -> KnownRows:
         parts = self._published, self._journal.earlier_parts
@@ -144,7 +140,9 @@ class Plan:
 
         readable = ~photos["archived"].fill_null(False).to_numpy()
         is_known, same_version = rows_per_photo() > 0, rows_per_photo(rows["same_version"]) > 0
-        unchanged = rows_per_photo(rows["is_current"]) == len(self.settings.renditions)
+        met, required = photos["conditions"].to_numpy(), self.settings.required_bits
+        sizes = sum(met & np.uint64(bits) == bits for bits in map(required, self.settings.outputs))
+        unchanged = rows_per_photo(rows["is_current"]) == sizes
         counts.archived += int((~readable).sum())
         counts.new += int((readable & ~is_known).sum())
         counts.replaced += int((readable & is_known & ~same_version).sum())

@@ -101,7 +101,7 @@ def describe_changes(before: RunSettings, now: RunSettings) -> list[str]:
             found.append(f"size {name} {'changed' if name in old_sizes else 'added'}")
     if now.decides_again(before):
         found.append(f"crops chosen again by {now.model}")
-    for name in ("stable_names", "maps"):
+    for name in ("stable_names", "maps", "placeholder"):
         if new[name] != old[name]:
             found.append(f"{name} turned {'on' if new[name] else 'off'}")
     found += [

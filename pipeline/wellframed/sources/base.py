@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from wellframed.errors import PhotoError, WellframedError
 from wellframed.settings import CropSettings
 from wellframed.sources import outputs
+from wellframed.sources.conditions import Column, conditions_met, no_columns
 from wellframed.sources.kinds import is_raw, is_skipped
 from wellframed.sources.patterns import NameFilter
 from wellframed.storage import (
@@ -33,8 +36,9 @@ PHOTO_SCHEMA = pa.schema(
         ("key", pa.string()),  # unique in the source
         ("size", pa.int64()),  # null where the store has not been asked, or has no answer
         ("version", pa.string()),  # changes when the photo does
-        ("id", pa.string()),  # a list's own; otherwise null
+        ("id", pa.string()),  # a list's own, with ID_SEPARATOR between several; otherwise null
         ("archived", pa.bool_()),  # known to need restoring before it can be read
+        ("conditions", pa.uint64()),  # see `CropSettings.condition_bits`
     ]
 )
 
@@ -56,6 +60,7 @@ class Source(ABC):
         self._store = store
         self._settings = settings
         self._names = names
+        self.pattern_root = names.root
 
     def photos(self, counts: ListingCounts, limit: int | None = None) -> Batches:
         """Batches of PHOTO_SCHEMA, in any order. `counts` grows as they are consumed."""
@@ -63,7 +68,8 @@ class Source(ABC):
         select = partial(self._select, counts, self._output_finder(), set())
         with closing(self._files(counts)) as batches:
             for files in batches:
-                if photos := files.filter(select(files["key"])).slice(0, wanted):
+                photos = self._with_a_size(files.filter(select(files["key"])), counts)
+                if photos := photos.slice(0, wanted):
                     yield self._complete(photos)
                 if wanted is not None and (wanted := wanted - len(photos)) <= 0:
                     return
@@ -75,6 +81,9 @@ class Source(ABC):
             raise WellframedError(f"{printable(key)} is not a photo that a run would take")
         store, name = self._find(key)
         return store.stat(name)
+
+    def conditions(self, keys: pa.Array, column: Column = no_columns) -> NDArray[np.uint64]:
+        return conditions_met(keys, column, self._settings, self.pattern_root)
 
     def store_version(self, key: str) -> str | None:
         """The store's own version of a listed photo; None if it is missing or denied."""
@@ -128,6 +137,15 @@ class Source(ABC):
     def _output_finder(self) -> outputs.OutputFinder:
         open_folder = partial(open_store, access=self._settings.source)
         return outputs.OutputFinder(self.address, self._address_of, open_folder)
+
+    def _with_a_size(self, photos: pa.RecordBatch, counts: ListingCounts) -> pa.RecordBatch:
+        required = {self._settings.required_bits(name) for name in self._settings.outputs}
+        if 0 in required:
+            return photos
+        met = photos["conditions"].to_numpy()
+        has_one = np.any([met & np.uint64(bits) == bits for bits in required], axis=0)
+        counts.skipped += len(photos) - int(has_one.sum())
+        return photos.filter(has_one)
 
     def _select(
         self, counts: ListingCounts, finder: outputs.OutputFinder, seen: set[str], keys: pa.Array

@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from wellframed.errors import WellframedError
-from wellframed.layout import MISSING_VERSION, OUTPUT_FOLDERS
+from wellframed.layout import ID_SEPARATOR, MISSING_VERSION, OUTPUT_FOLDERS
 from wellframed.settings import CropSettings
 from wellframed.sources.absent import absent_from_buckets
 from wellframed.sources.base import (
@@ -67,11 +68,13 @@ class ListSource(Source):
     def _read_rows(self) -> Rows:
         columns, data = self._settings.columns, read_file(self.address, self._settings.source)
         is_text = self.address.lower().endswith(_TEXT_SUFFIXES)
-        if is_text and not has_header(self.address, data, columns.path):
+        sizes = self._settings.renditions.values()
+        conditions = sorted({column for size in sizes for column in size.where})
+        if is_text and not conditions and not has_header(self.address, data, columns.path):
             return parse_lines(self.address, data, columns.path)
         # A column that the user named has to be there.
         named = [getattr(columns, field) for field in sorted(columns.model_fields_set)]
-        required, optional = [columns.path, *named], [columns.id, columns.version]
+        required, optional = [columns.path, *named, *conditions], [columns.id, columns.version]
         return parse_table(self.address, data, required, optional, verbatim=[columns.id])
 
     def _to_files(self, rows: Rows) -> pa.Table:
@@ -87,9 +90,12 @@ class ListSource(Source):
             advice = "; photos are not fetched from the web, so list where they are stored"
             raise WellframedError(f"{rows.where(row)}: expected {EXPECTED}{advice * is_web}")
         versions, ids = _as_text(rows, columns.version), _as_text(rows, columns.id)
+        if (row := pc.index(pc.match_substring(ids, ID_SEPARATOR), True).as_py()) >= 0:
+            raise WellframedError(f"{rows.where(row)}: the id holds a NUL character")
         keys = keys.cast(pa.large_string())  # sorting joins the chunks, perhaps past 2 GB
         sizes, archived = pa.nulls(len(keys)), pa.repeat(False, len(keys))
-        return pa.table([keys, sizes, versions, ids, archived], PHOTO_SCHEMA.names)
+        conditions = self.conditions(keys, partial(_as_text, rows))
+        return pa.table([keys, sizes, versions, ids, archived, conditions], PHOTO_SCHEMA.names)
 
     def _complete(self, photos: pa.RecordBatch) -> pa.RecordBatch:
         """Ask the store for the versions that the list does not give."""
@@ -180,19 +186,33 @@ def _as_text(rows: Rows, column: str) -> pa.ChunkedArray:
 
 
 def _without_repeats(files: pa.Table, rows: Rows) -> pa.Table:
-    """One row for each photo, in key order. Rows for one photo have to agree."""
-    order = pc.sort_indices(files["key"])
+    """One row for each photo, in key order, with all the ids, versions and sizes of its rows."""
+    order = pc.sort_indices(files, [("key", "ascending"), ("id", "ascending")])
     files = files.take(order)
-    if len(files) < 2:
-        return files
     earlier, later = files[:-1], files[1:]
     repeats = pc.equal(earlier["key"], later["key"])
-    for column in ("id", "version"):
-        differ = pc.not_equal(pc.fill_null(earlier[column], ""), pc.fill_null(later[column], ""))
-        clash = pc.and_(pc.and_(repeats, differ), pc.not_equal(later["key"], ""))
-        if (at := pc.index(clash, True).as_py()) >= 0:
-            raise WellframedError(
-                f"{rows.where(order[at + 1].as_py())}: {later['key'][at].as_py()!r} is listed"
-                f" before with another {column}; list each photo once"
-            )
-    return pa.concat_tables([files[:1], later.filter(pc.invert(repeats))])
+    if not pc.any(repeats).as_py():
+        return files
+    same_id, same_version = (
+        pc.equal(pc.fill_null(earlier[name], ""), pc.fill_null(later[name], ""))
+        for name in ("id", "version")
+    )
+    is_copy = pc.and_(repeats, same_id)
+    clash = pc.and_(pc.and_not(is_copy, same_version), pc.not_equal(later["key"], ""))
+    if (at := pc.index(clash, True).as_py()) >= 0:
+        raise WellframedError(
+            f"{rows.where(order[at + 1].as_py())}: {later['key'][at].as_py()!r} is listed before"
+            " with another version; list each photo once for each id"
+        )
+    is_first = np.r_[True, ~repeats.to_numpy()]
+    conditions = np.bitwise_or.reduceat(files["conditions"].to_numpy(), np.flatnonzero(is_first))
+    photos = files.filter(is_first)
+    # A row with no id adds nothing to those that have one; these sort first.
+    adds_an_id = is_first | np.r_[False, pc.and_not(later["id"].is_valid(), is_copy).to_numpy()]
+    starts = np.flatnonzero(is_first[adds_an_id])
+    offsets = pa.array(np.r_[starts, adds_an_id.sum()], pa.int32())
+    joined = {"conditions": pa.array(conditions)}
+    for name, separator in (("id", ID_SEPARATOR), ("version", ",")):
+        values = files[name].filter(adds_an_id).combine_chunks()
+        joined[name] = pc.binary_join(pa.ListArray.from_arrays(offsets, values), separator)
+    return pa.table({name: joined.get(name, photos[name]) for name in photos.column_names})

@@ -1,7 +1,7 @@
 """Which names a source leaves out: hidden ones, system folders, and by `include` and `exclude`.
 
 Patterns are read much as in a .gitignore file; docs/sources.md has the rules. Each becomes a
-regular expression that both Python and Arrow accept, so that Arrow can sift whole batches.
+regular expression that both Python and Arrow accept, so that Arrow can filter whole batches.
 """
 
 import re
@@ -26,6 +26,7 @@ class NameFilter:
         self, root: str, include: Sequence[str], exclude: Sequence[str], *, skips_hidden: bool
     ) -> None:
         """Patterns with a slash start at the address `root`."""
+        self.root = root
         included, excluded = _split(include, root), _split(exclude, root)
         self._included = f"^(?:{_regex(included)})(?:/|$)" if included else None
         self._excluded = re.compile(_regex(excluded), re.IGNORECASE)

@@ -38,7 +38,8 @@ class FolderSource(Source):
     def _files(self, counts: ListingCounts) -> Batches:
         with closing(self._listing()) as listing:
             for files in listing:
-                yield files.add_column(3, "id", pa.nulls(len(files), pa.string()))
+                files = files.add_column(3, "id", pa.nulls(len(files), pa.string()))
+                yield files.append_column("conditions", pa.array(self.conditions(files["key"])))
 
     def _listing(self) -> Batches:
         return self._store.list(exclude=self._exclude, skip=self._names.skips)
@@ -53,7 +54,9 @@ class SinglePhoto(Source):
         entry = self._store.stat(self._name)
         if entry is None:
             raise NotFound(f"there is nothing at {self.address}")
-        yield pa.RecordBatch.from_pylist([{"key": self._name, **entry._asdict()}], PHOTO_SCHEMA)
+        [conditions] = self.conditions(pa.array([self._name]))
+        photo = {"key": self._name, "conditions": conditions, **entry._asdict()}
+        yield pa.RecordBatch.from_pylist([photo], PHOTO_SCHEMA)
 
 
 def _is_same(one: Store, other: Store) -> bool:

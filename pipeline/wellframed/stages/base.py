@@ -13,7 +13,7 @@ from wellframed.boxes import Box, Size
 from wellframed.errors import ErrorKind, PhotoError, WellframedError
 from wellframed.overrides.override import Override
 from wellframed.photos import Photo
-from wellframed.records import Crop, Decision, Flag, Target, View
+from wellframed.records import Decision, Flag, Target, View
 
 _LONGEST_MESSAGE = 500
 
@@ -38,9 +38,11 @@ class Failure(NamedTuple):
 
 @dataclass
 class Needs:
-    """What is still to be done for a photo. The dicts and `render` are by rendition."""
+    """What is still to be done for a photo. Its lists and dicts hold renditions' names."""
 
     infer: bool = False
+    decide: list[str] = field(default_factory=list)  # the sizes that the model is to crop
+    crop_of: dict[str, str] = field(default_factory=dict)  # the size whose crop a new row shows
     render: list[str] = field(default_factory=list)
     maps: bool = False
     due: list[str] = field(default_factory=list)  # the rows that a failure would concern
@@ -59,6 +61,7 @@ class WorkItem:
     size: int | None = None  # in bytes, if the listing gives it
     version: str | None = None
     id: str | None = None
+    conditions: int = 0  # which of the conditional sizes it gets
     earlier: list[dict[str, Any]] = field(default_factory=list)  # its rows, compared by the plan
     overrides: list[dict[str, Any]] = field(default_factory=list)  # its rows of DEST's overrides
     needs: Needs = field(default_factory=Needs)
@@ -73,9 +76,10 @@ class WorkItem:
     photo_size: Size | None = None
     photo_flags: tuple[Flag, ...] = ()
     view: View | None = None
-    # From the infer stage. The last three hold the decision as the manifest stores it.
+    # From the infer stage.
     decision: Decision | None = None
-    crops: dict[str, Crop] = field(default_factory=dict)  # by rendition
+    # From the describe stage.
+    crops: dict[str, dict[str, Any]] = field(default_factory=dict)  # columns, by rendition
     details: dict[str, Any] = field(default_factory=dict)  # by manifest column
     maps: dict[str, bytes] = field(default_factory=dict)  # PNG files, by manifest column
     # From the render stage, by rendition.

@@ -5,10 +5,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-import cv2
-import numpy as np
-
-from wellframed.boxes import Floats
 from wellframed.models.base import Model
 from wellframed.records import Decision, Target, View
 from wellframed.settings import Rendition
@@ -22,7 +18,7 @@ class Infer(Stage):
         self._model, self._renditions = model, renditions
 
     def __call__(self, items: Sequence[WorkItem]) -> None:
-        batches = defaultdict(list)  # only an editor's override sets a photo apart
+        batches = defaultdict(list)  # by targets, which most photos share
         for item in items:
             if item.failure is None and self.is_needed(item):
                 batches[self._targets(item)].append(item)
@@ -43,27 +39,19 @@ class Infer(Stage):
             return tuple(item.needs.targets)
         size, overrides = item.photo_size, item.needs.overrides
         assert size is not None
+        renditions = {name: self._renditions[name] for name in item.needs.decide}
         return tuple(
             replace(rendition.target, keep=overrides[name].region(size))
             if name in overrides and not overrides[name].fixes(rendition, size)
             else rendition.target
-            for name, rendition in self._renditions.items()
+            for name, rendition in renditions.items()
         )
 
     def _decide(self, items: Sequence[WorkItem]) -> None:
         views = [item.view for item in items if item.view is not None]
         decisions = self._model.decide(views, self._targets(items[0]))
         for item, decision in zip(items, decisions, strict=True):
-            item.crops = dict(zip(self._renditions, decision.crops, strict=False))
-            item.details = {
-                "people": [vars(person) for person in decision.people],
-                "subjects": [vars(subject) for subject in decision.subjects],
-                "regions": [vars(region) for region in decision.regions],
-            }
-            if item.needs.maps:
-                maps = {"saliency_map": decision.saliency, "heatmap": decision.heatmap}
-                item.maps = {name: _png(grey) for name, grey in maps.items() if grey is not None}
-            item.decision, item.view, item.needs.infer = decision, None, False
+            item.decision, item.needs.infer = decision, False
 
 
 def infer(model: Model, view: View, targets: Sequence[Target] = ()) -> Decision:
@@ -75,7 +63,3 @@ def infer(model: Model, view: View, targets: Sequence[Target] = ()) -> Decision:
         raise item.failure.error(item.key)
     assert item.decision is not None
     return item.decision
-
-
-def _png(grey: Floats) -> bytes:
-    return cv2.imencode(".png", np.rint(grey.clip(0, 1) * 255).astype(np.uint8))[1].tobytes()

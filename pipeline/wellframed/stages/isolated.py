@@ -1,26 +1,31 @@
 """Stages that touch pixels, run in a child process so that a crash costs one photo."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import cv2
 
 from wellframed.models.base import ModelSpec
-from wellframed.settings import Limits, Rendition
+from wellframed.settings import CropSettings, Limits
 from wellframed.stages.base import Failure, Stage, WorkItem
 from wellframed.stages.decode import Decode
+from wellframed.stages.describe import Describe
 from wellframed.stages.infer import Infer
 from wellframed.stages.isolation import ChildDied, Isolated, StartFailed
 from wellframed.stages.render import Render
 
 
 def pixel_stages(
-    spec: ModelSpec, renditions: Mapping[str, Rendition], limits: Limits, *, with_model: bool = True
+    spec: ModelSpec, settings: CropSettings, *, with_model: bool = True
 ) -> list[Stage]:
     """The job's stages between read and write. In the GPU layout the model runs elsewhere."""
-    infer = [Infer(spec.load(threads=1), renditions)] if with_model else []
-    return [Decode(spec.view_size, limits), *infer, Render(renditions)]
+    middle = model_stages(spec, settings) if with_model else []
+    return [Decode(spec.view_size, settings.limits), *middle, Render(settings.outputs)]
+
+
+def model_stages(spec: ModelSpec, settings: CropSettings, device: str | None = None) -> list[Stage]:
+    return [Infer(spec.load(device, threads=1), settings.outputs), Describe(settings)]
 
 
 class IsolatedStages(Stage):

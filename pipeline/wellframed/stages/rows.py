@@ -7,6 +7,7 @@ from wellframed.errors import ErrorKind, WellframedError
 from wellframed.framing.windows import resolution_flags
 from wellframed.manifest.names import thumbnail_name
 from wellframed.manifest.schema import (
+    DETAIL_COLUMNS,
     OVERRIDDEN,
     OVERRIDE_SUSPENDED,
     SCHEMA,
@@ -22,9 +23,9 @@ from wellframed.records import Flag
 from wellframed.stages.base import Failure, WorkItem
 from wellframed.stages.job import Job
 from wellframed.stages.needs import overrides_of
-from wellframed.stages.render import editors_box
 
 _COLUMNS = SCHEMA.names
+_FILLED = (*DETAIL_COLUMNS, "placeholder")
 _NO_ERROR = {"error": None, "error_kind": None, "attempt": None}
 
 
@@ -42,7 +43,8 @@ def earlier_rows(item: WorkItem) -> dict[str, Row]:
 
 def rows_and_files(item: WorkItem, job: Job) -> tuple[list[Row], list[File]]:
     """A row for every rendition. Those that were not due stay as they are."""
-    rows, files = earlier_rows(item), list[File]()
+    earlier, files = earlier_rows(item), list[File]()
+    rows = dict(earlier)
     listed = {"key": item.key, "id": item.id, "version": item.version}
     overrides, maps = overrides_of(item, job.settings), {}
     for column, data in item.maps.items() if item.failure is None else ():
@@ -54,18 +56,23 @@ def rows_and_files(item: WorkItem, job: Job) -> tuple[list[Row], list[File]]:
             row = _failed_row(rows.get(name)) | _cause(item, failure, job) | {"rendition": name}
             rows[name] = row | listed
             continue
-        is_kept = name in item.needs.kept_boxes
-        row = _kept_row(rows[name], item) if is_kept else _new_row(item, job, name)
+        base = item.needs.crop_of.get(name)
+        if base is None:
+            row = _kept_row(earlier[name], item, name)
+        elif name in item.needs.kept_boxes:
+            row = _for_size(_kept_row(earlier[base], item, name), job, name)
+        else:
+            row = _for_size(_new_row(item, job, name), job, name)
         rows[name] = row = row | listed | maps | _override_columns(row, overrides[name])
         if name in item.thumbnails:
             files.append(_thumbnail(item, job, name, row))
             row["settings"] = job.fingerprint.encodings[name]
             row["thumbnail"], row["thumbnail_bytes"] = files[-1].path, len(files[-1].data)
-    return [rows[name] for name in job.settings.renditions], files
+    return [rows[name] for name in job.settings.outputs_for(item.conditions)], files
 
 
 def _thumbnail(item: WorkItem, job: Job, name: str, row: Row) -> File:
-    settings, file_format = job.settings, job.settings.renditions[name].format
+    settings, file_format = job.settings, job.settings.outputs[name].format
     made_by = digest(item.checksum, box_of(row), job.fingerprint.encodings[name])
     path = thumbnail_name(
         item.key, name, None if settings.stable_names else made_by, EXTENSIONS[file_format]
@@ -81,39 +88,44 @@ def _override_columns(row: Row, override: str | None) -> Row:
     return {"override": override, "flags": flags}
 
 
-def _kept_row(row: Row, item: WorkItem) -> Row:
+def _kept_row(row: Row, item: WorkItem, name: str) -> Row:
     """Its crop stays. If the model ran, it fills in the columns that the row lacks."""
-    filled = {name: value for name, value in item.details.items() if row[name] is None}
+    found = item.details | item.crops.get(name, {})
+    filled = {
+        column: found[column] for column in _FILLED if row[column] is None and column in found
+    }
     return row | filled | _NO_ERROR | {"flags": [flag for flag in row["flags"] if flag != STALE]}
 
 
 def _new_row(item: WorkItem, job: Job, name: str) -> Row:
     assert item.photo_size is not None
-    rendition, run = job.settings.renditions[name], job.fingerprint
-    if box := editors_box(item, name, rendition):
-        bars = (Flag.PADDED,) if rendition.pads(box) else ()
-        score, flags = None, bars + resolution_flags(box, rendition.target)
-    else:
-        crop = item.crops[name]
-        box, score, flags = crop.box, crop.score, crop.flags
-    thumbnail_width, thumbnail_height = rendition.thumbnail_size(box)
     return {
         **dict.fromkeys(_COLUMNS),
-        **box._asdict(),
         **item.details,
-        "rendition": name,
+        **item.crops[name],
         "status": "ok",
         "width": item.photo_size[0],
         "height": item.photo_size[1],
-        "score": score,
-        "flags": [str(flag) for flag in (*flags, *item.photo_flags)],
-        "thumbnail_width": thumbnail_width,
-        "thumbnail_height": thumbnail_height,
         "checksum": item.checksum,
-        "model": run.model,
-        "rules": run.rules,
-        "target": run.targets[name],
-        "settings": run.encodings[name],
+        "model": job.fingerprint.model,
+        "rules": job.fingerprint.rules,
+    }
+
+
+def _for_size(row: Row, job: Job, name: str) -> Row:
+    """The columns that follow from a crop and one size. Variants differ in these alone."""
+    rendition, box = job.settings.outputs[name], box_of(row)
+    flags = [flag for flag in row["flags"] if flag != Flag.LOW_RESOLUTION]
+    width, height = rendition.thumbnail_size(box)
+    return row | {
+        "rendition": name,
+        "flags": [str(flag) for flag in (*flags, *resolution_flags(box, rendition.target))],
+        "thumbnail": None,
+        "thumbnail_bytes": None,
+        "thumbnail_width": width,
+        "thumbnail_height": height,
+        "target": job.fingerprint.targets[name],
+        "settings": job.fingerprint.encodings[name],
     }
 
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from wellframed.boxes import Box
 from wellframed.errors import ErrorKind
-from wellframed.manifest.schema import DETAIL_COLUMNS, SCHEMA, Row
-from wellframed.records import Crop, Flag, View
+from wellframed.manifest.schema import DETAIL_COLUMNS, PHOTO_DETAILS, SCHEMA, Row
+from wellframed.records import Flag, View
 from wellframed.settings import CropSettings
 from wellframed.stages.base import Failure, WorkItem
 from wellframed.stages.needs import needs_of
@@ -26,14 +26,15 @@ class Outcome(StrEnum):
 
 _TEXT, _FLAGS, _INTEGERS = pa.string(), pa.list_(pa.string()), pa.list_(pa.int32())
 _SECONDS = pa.map_(_TEXT, pa.float64())
-_FROM_THE_PLAN = ("key", "size", "version", "id", "earlier", "overrides")
+_FROM_THE_PLAN = ("key", "size", "version", "id", "conditions", "earlier", "overrides")
 _PLAIN = {
     "checksum": _TEXT,
     "is_archived": pa.bool_(),
     "is_unreachable": pa.bool_(),
     "started": pa.float64(),
 }
-_CROP = pa.struct({"rendition": _TEXT, "box": _INTEGERS, "score": pa.float32(), "flags": _FLAGS})
+_OF_A_CROP = {*Box._fields, "score", "flags", "placeholder", *DETAIL_COLUMNS} - {*PHOTO_DETAILS}
+_CROP = pa.struct([field for field in SCHEMA if field.name in _OF_A_CROP])
 # Beside the plan's columns, between the operators of the GPU layout.
 PROGRESS_SCHEMA = pa.schema(
     {
@@ -42,8 +43,8 @@ PROGRESS_SCHEMA = pa.schema(
         "photo_flags": _FLAGS,
         "pixels": pa.large_binary(),  # the view's uint8, until the model has seen it
         "pixels_shape": _INTEGERS,
-        "crops": pa.list_(_CROP),
-        "details": pa.struct([SCHEMA.field(name) for name in DETAIL_COLUMNS]),
+        "crops": pa.map_(_TEXT, _CROP),
+        "details": pa.struct([SCHEMA.field(name) for name in PHOTO_DETAILS]),
         "maps": pa.map_(_TEXT, pa.binary()),
         "failure": pa.struct(dict.fromkeys(Failure._fields, _TEXT)),
         "seconds": _SECONDS,
@@ -119,11 +120,10 @@ def _report(item: WorkItem) -> Row:
 
 def _progress(item: WorkItem) -> Row:
     pixels = None if item.view is None else item.view.pixels
-    as_they_are = *_PLAIN, "photo_size", "photo_flags", "maps", "seconds"
+    as_they_are = *_PLAIN, "photo_size", "photo_flags", "crops", "maps", "seconds"
     return {name: getattr(item, name) for name in as_they_are} | {
         "pixels": None if pixels is None else pixels.tobytes(),
         "pixels_shape": None if pixels is None else pixels.shape,
-        "crops": [vars(crop) | {"rendition": name} for name, crop in item.crops.items()],
         "details": item.details or None,
         "failure": item.failure and item.failure._asdict(),
     }
@@ -136,10 +136,7 @@ def _restore(item: WorkItem, row: Row) -> None:
     if row["pixels"] is not None:
         pixels = np.frombuffer(row["pixels"], np.uint8).reshape(row["pixels_shape"])
         item.view = View(pixels, tuple(row["photo_size"]), item.key)
-    item.crops = {
-        crop["rendition"]: Crop(Box(*crop["box"]), crop["score"], tuple(map(Flag, crop["flags"])))
-        for crop in row["crops"]
-    }
+    item.crops = dict(row["crops"])
     item.details, item.maps = row["details"] or {}, dict(row["maps"])
     item.seconds.update(row["seconds"])
     if failure := row["failure"]:

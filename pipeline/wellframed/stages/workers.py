@@ -12,8 +12,7 @@ from functools import partial
 import pyarrow as pa
 
 from wellframed.stages.base import WorkItem
-from wellframed.stages.infer import Infer
-from wellframed.stages.isolated import IsolatedStages, pixel_stages
+from wellframed.stages.isolated import IsolatedStages, model_stages, pixel_stages
 from wellframed.stages.job import Job
 from wellframed.stages.needs import needs_of
 from wellframed.stages.read import Read
@@ -30,9 +29,7 @@ class CpuWorker:
     def __init__(self, job: Job, *, with_model: bool = True) -> None:
         self._settings = settings = job.settings
         self._read, self._write = Read(job.source.read, settings.limits), Write(job)
-        stages = partial(
-            pixel_stages, job.spec, settings.renditions, settings.limits, with_model=with_model
-        )
+        stages = partial(pixel_stages, job.spec, settings, with_model=with_model)
         self._pixels = IsolatedStages(stages, settings.limits)
         self._readers = ThreadPoolExecutor(_READERS)
         self._large = threading.Lock()
@@ -85,9 +82,10 @@ class GpuWorker:
 
     def __init__(self, job: Job, device: str | None) -> None:
         self._settings = job.settings
-        self._infer = Infer(job.spec.load(device, threads=1), job.settings.renditions)
+        self._stages = model_stages(job.spec, job.settings, device)
 
     def __call__(self, block: pa.Table) -> pa.Table:
         items = read_items(block, self._settings)
-        self._infer(items)
+        for stage in self._stages:
+            stage(items)
         return with_progress(block, items)

@@ -104,7 +104,7 @@ def numbers(*values):
 
 
 P3 = b"cHRM", numbers(31270, 32900, 68000, 32000, 26500, 69000, 15000, 6000)
-BT_709 = b"cHRM", numbers(31270, 32900, 64000, 33000, 30000, 60000, 15000, 6000)
+BT_709 = b"cHRM", numbers(31269, 32899, 63999, 33001, 30000, 60000, 15000, 5999)
 GAMMA_1, GAMMA_2_2 = (b"gAMA", numbers(100_000)), (b"gAMA", numbers(45455))
 
 
@@ -123,6 +123,11 @@ GAMMA_1, GAMMA_2_2 = (b"gAMA", numbers(100_000)), (b"gAMA", numbers(45455))
 )
 def test_png_chunks_name_the_colours(chunks, wanted):
     assert distance(whole(png_with(np.asarray(ORANGE, int) * 257, *chunks)), wanted) <= 1
+
+
+def test_the_usual_gamma_and_primaries_mean_srgb():
+    ramp = np.dstack([RAMP] * 3)
+    assert distance(whole(png_with(ramp * 257, GAMMA_2_2, BT_709)), ramp) == 0
 
 
 @pytest.mark.parametrize(

@@ -119,6 +119,12 @@ def test_a_truncated_file_is_an_error(file_format):
         whole(data[: len(data) * 2 // 3])
 
 
+def test_a_heic_that_lacks_its_last_tiles_is_an_error(shared_data):
+    data = (shared_data / "formats" / "IMG_2682.heic").read_bytes()
+    with pytest.raises(PhotoError, match="pixels are missing"):
+        whole(data[: len(data) * 3 // 4])
+
+
 def with_stray_bytes(data):
     """libjpeg warns of these before it sees any pixel."""
     return data.replace(b"\xff\xdb", b"\0\0\0\xff\xdb", 1)

@@ -1,3 +1,4 @@
+import gc
 import subprocess
 import sys
 import zlib
@@ -74,3 +75,20 @@ def test_the_limits_are_settable_and_inclusive(file_format, tmp_path):
     for source in (data, tmp_path / "photo"):
         with pytest.raises(PhotoError, match="max_bytes"):
             Photo(source, limits=Limits(max_bytes=len(data) - 1))
+
+
+@pytest.mark.parametrize(
+    "file_format", ["JPEG", "PNG", "WEBP", "AVIF", "HEIC", "TIFF", "GIF", "BMP"]
+)
+def test_a_photo_lets_go_of_its_bytes_without_the_garbage_collector(file_format):
+    data = encode(quadrants(), file_format)
+    Photo(data).view((8, 8))  # imports the decoder
+    gc.collect()
+    before = sys.getrefcount(data)
+    gc.disable()
+    try:
+        Photo(data).view((8, 8))
+        after = sys.getrefcount(data)
+    finally:
+        gc.enable()
+    assert after == before

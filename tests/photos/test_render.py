@@ -104,22 +104,18 @@ def red_on_blue(columns):
     return pixels
 
 
-@pytest.mark.parametrize(
-    ("pixels", "file_format", "quality"),
-    [
-        (red_on_blue(slice(0, None, 2)), "jpeg", 90),
-        (red_on_blue(slice(0, None, 2)), "avif", 90),
-        (red_on_blue(slice(0, None, 2)), "webp", 100),
-        *((red_on_blue(slice(3, None, 15)), name, 85) for name in ("jpeg", "avif", "webp")),
-    ],
-)
-def test_coloured_edges_survive_at_high_quality_and_in_graphics(pixels, file_format, quality):
-    made = thumbnail(pixels, width=96, height=96, format=file_format, quality=quality)
-    assert cv2.PSNR(np.asarray(made), pixels) > 32
+@pytest.mark.parametrize("file_format", ["jpeg", "avif", "webp"])
+@pytest.mark.parametrize("pixels", [red_on_blue(slice(3, None, step)) for step in (2, 31)])
+def test_coloured_edges_survive_in_graphics(pixels, file_format):
+    made = thumbnail(pixels, width=96, height=96, format=file_format)
+    assert cv2.PSNR(np.asarray(made), pixels) > 30
 
 
-def test_a_photo_at_the_default_quality_is_still_subsampled():
-    assert JpegImagePlugin.get_sampling(thumbnail(texture(96, 64))) == 2
+def test_a_photo_is_subsampled_only_below_quality_90():
+    pixels = texture(96, 64, grain=16)
+    made = (thumbnail(pixels, width=96, height=64, quality=quality) for quality in (89, 90))
+    assert list(map(JpegImagePlugin.get_sampling, made)) == [2, 0]
+    assert distance(thumbnail(pixels, width=96, height=64, format="webp", quality=100), pixels) == 0
 
 
 @pytest.fixture(scope="module")

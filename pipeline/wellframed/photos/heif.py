@@ -1,6 +1,7 @@
 """HEIC and AVIF. Their container crops and turns them; EXIF does not."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pillow_heif
 from PIL.AvifImagePlugin import AvifImageFile
 
 from wellframed.photos.bitmap import Bitmap, PillowBitmap, vips_rows
+from wellframed.photos.metadata import read_exif
 from wellframed.photos.padding import MIN_ZEROS, MISSING_PIXELS
 from wellframed.photos.resample import Rows, rows_of
 
@@ -22,7 +24,7 @@ class Heic(Bitmap):
         return None  # libheif turns the pixels
 
     def rows(self) -> Rows:
-        _refuse_padding(self.data, self.info)
+        _check_whole(self.data, self.info)
         pixels = np.asarray(pillow_heif.open_heif(self.data, convert_hdr_to_8bit=False))
         self.channels = "L" if np.atleast_3d(pixels).shape[2] < 3 else "RGB"
         return rows_of(pixels)
@@ -36,9 +38,11 @@ class Avif(PillowBitmap):
 
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
-        if any(kind == b"meta" for kind, _, _ in boxes(data)):  # an animation may lack it
+        self.exif = read_exif(self.info)
+        # libheif reads no bare animation, and without a crop box it is not needed.
+        with suppress(*() if b"clap" in data else (ValueError, SyntaxError, RuntimeError)):
             still = Heic(data)
-            self.info = still.info | self.info
+            self.info = self.info | still.info
             deep = still.info["bit_depth"] > 8 and not getattr(self.header, "is_animated", False)
             if deep or sorted(still.size) != sorted(self.size):
                 self._by_vips, self.size, self.premultiplied = True, still.size, still.premultiplied
@@ -48,7 +52,7 @@ class Avif(PillowBitmap):
         return None if self._by_vips else super().orientation()
 
     def rows(self) -> Rows:
-        _refuse_padding(self.data, self.info)
+        _check_whole(self.data, self.info)
         return vips_rows("heifload", self.data, unlimited=True) if self._by_vips else super().rows()
 
 
@@ -63,10 +67,11 @@ def boxes(data: bytes) -> Iterator[tuple[bytes, int, int]]:
         start += max(length, head)
 
 
-def _refuse_padding(data: bytes, info: dict[str, Any]) -> None:
+def _check_whole(data: bytes, info: dict[str, Any]) -> None:
     # Metadata, which may end in zeros of its own, can follow the pixels within their box.
     items = [info.get("exif"), info.get("xmp"), *(m["data"] for m in info.get("metadata", ()))]
     own = max((len(i) - len(i.rstrip(b"\0")) for i in items if i and any(i)), default=0)
     for kind, _, end in boxes(data):
-        if kind == b"mdat" and data.endswith(bytes(own + MIN_ZEROS), 0, end):
+        # libheif also passes over the tiles that a file cut short lacks.
+        if kind == b"mdat" and (end > len(data) or data.endswith(bytes(own + MIN_ZEROS), 0, end)):
             raise ValueError(MISSING_PIXELS)

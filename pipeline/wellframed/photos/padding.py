@@ -13,6 +13,7 @@ from wellframed.photos.resample import Rows
 
 MISSING_PIXELS = "some of its pixels are missing"
 MIN_ZEROS = 32  # compressed data ends in an end code or a set bit, so never in this many zeros
+_DARK = 4  # bytes of a lower mean are black
 
 
 def check_raw_rows(data: bytes, start: int, end: int, row_bytes: int) -> bool:
@@ -26,9 +27,9 @@ def check_raw_rows(data: bytes, start: int, end: int, row_bytes: int) -> bool:
     last = np.frombuffer(data, np.uint8, row_bytes, cut - row_bytes)
     above = last[:missing]  # what lies over the missing part
     # No photo breaks off within a row while the row before it runs on to the edge.
-    if missing >= 16 and min(np.mean(above > 0), np.mean(above[-16:] > 0)) > 0.6 < above.mean() / 8:
+    if missing >= 16 and min(above.mean(), above[-16:].mean()) > _DARK:
         raise ValueError(MISSING_PIXELS)
-    fades_out = last.mean() < 4
+    fades_out = last.mean() < _DARK
     margin = max(zeros - 2 * row_bytes, row_bytes)
     return not (fades_out or data.startswith(bytes(margin), start))  # or has even margins
 

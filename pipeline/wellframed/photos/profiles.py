@@ -3,6 +3,7 @@
 import re
 import struct
 from functools import lru_cache
+from math import dist
 from typing import Any
 
 import imagecodecs
@@ -44,8 +45,8 @@ def read_profile(info: dict[str, Any]) -> tuple[bytes | None, int | None]:
     if _says_adobe_rgb(info.get("exif") or b""):
         return _profile(_ADOBE_RGB, 563 / 256), None
     primaries, gamma = info.get("chromaticity", _PRIMARIES[1]), 1 / (info.get("gamma") or 1 / 2.2)
-    if primaries == _PRIMARIES[1] and abs(gamma - 2.2) < 0.03:  # how a PNG spells sRGB
-        return None, None
+    if len(primaries) != 8 or (abs(gamma - 2.2) < 0.03 and dist(primaries, _PRIMARIES[1]) < 0.003):
+        return None, None  # how a PNG spells sRGB
     return _profile(primaries, gamma if "gamma" in info else None), None
 
 

@@ -34,8 +34,8 @@ def render(photo: Photo, box: Box, rendition: Rendition) -> bytes:
     data = _encode(pixels, rendition.format, **options)
     if rendition.format == "webp" and (rendition.quality == 100 or _is_graphic(pixels)):
         # Lossy WebP always subsamples chroma. Lossless WebP is small where colours are few.
-        exact = _encode(pixels, "webp", **options | {"lossless": True, "quality": 25, "method": 2})
-        return exact if rendition.quality == 100 or len(exact) <= 2 * len(data) else data
+        exact = _encode(pixels, "webp", **options | {"lossless": True, "quality": 50, "method": 3})
+        return exact if rendition.quality == 100 or len(exact) <= 3 * len(data) else data
     return data
 
 
@@ -58,9 +58,11 @@ def _encode(pixels: Pixels, file_format: str, **options: Any) -> bytes:
 
 
 def _is_graphic(pixels: Pixels) -> bool:
-    """Whether most pixels equal their neighbour, as in a logo or a chart and seldom in a photo."""
-    rows = pixels[::16]
-    return bool(np.count_nonzero(rows[:, 1:] != rows[:, :-1]) < 0.3 * rows.size)
+    """Whether most pixels equal their neighbour, as in a logo, or many differ sharply in hue."""
+    steps = np.subtract(pixels[:-1:24, :-1], pixels[1::24, 1:], dtype=np.int16)
+    hue_steps = np.abs(steps[..., 0] - steps[..., 1]) + np.abs(steps[..., 2] - steps[..., 1])
+    flat = np.count_nonzero(steps) < 0.3 * steps.size
+    return bool(flat or np.count_nonzero(hue_steps > 96) > 0.05 * hue_steps.size)
 
 
 def _with_bars(pixels: Pixels, rendition: Rendition) -> Pixels:

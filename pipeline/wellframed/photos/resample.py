@@ -5,6 +5,7 @@ that would alias, and a cubic resize does the rest.
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import cv2
@@ -16,10 +17,10 @@ from wellframed.boxes import Size
 Samples = NDArray[Any]  # an image of 8 or 16 bits, with any channels
 Rows = Callable[[int, int], Samples]  # gives an image's rows from `top` up to `bottom`
 
-STRIP = 96  # rows handled at a time, which stay in the CPU's cache
+STRIP = 256  # rows handled at a time
 _OVERLAP = 4  # how many rows the filters of `halve` reach into the next strip
 _UNFILTERED_STEP = 1.2  # so slight a reduction is as near to Lanczos with the cubic alone
-_UNSEEN_SHIFT = 0.08  # of a pixel
+_UNSEEN_SHIFT = 0.17  # of a pixel
 
 
 def halve(rows: Rows, height: int, blurs: int) -> Samples:
@@ -48,14 +49,14 @@ def resample(pixels: Samples, region: tuple[float, ...], size: Size) -> Samples:
     """Scale `region`, a box that may start and end within a pixel, to `size`."""
     x1, y1, x2, y2 = region
     step_x, step_y = (x2 - x1) / size[0], (y2 - y1) / size[1]
-    kernels = _low_pass(step_x), _low_pass(step_y)
+    kernels = _low_pass(round(step_x, 2)), _low_pass(round(step_y, 2))
     # OpenCV's quick resize takes whole pixels. So move each edge outward by whole steps until it
     # lands on one, and drop the surplus afterwards.
     edges = np.array(region)[:, None] + np.outer([-step_x, -step_y, step_x, step_y], np.arange(16))
-    lands = np.abs(edges - edges.round()) <= _UNSEEN_SHIFT
-    extra = lands.argmax(axis=1)
+    shifts = np.abs(edges - edges.round())
+    extra = shifts.clip(_UNSEEN_SHIFT / 3).argmin(axis=1)
     left, top, right, bottom = edges[range(4), extra].round().astype(int).tolist()
-    if lands.any(axis=1).all() and left < right and top < bottom:
+    if shifts.min(axis=1).max() <= _UNSEEN_SHIFT and left < right and top < bottom:
         part = _filtered(pixels, left, top, right, bottom, *kernels)
         larger = size[0] + extra[0] + extra[2], size[1] + extra[1] + extra[3]
         scaled = cv2.resize(part, larger, interpolation=cv2.INTER_CUBIC)
@@ -81,6 +82,7 @@ def _filtered(
     return part[y : y + bottom - top, x : x + right - left]
 
 
+@lru_cache(maxsize=256)
 def _low_pass(step: float) -> Samples:
     """A windowed sinc for sampling every `step` pixels."""
     reach = 0 if step <= _UNFILTERED_STEP else 3 if step <= 2 else round(2 * step)

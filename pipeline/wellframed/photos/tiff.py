@@ -1,6 +1,7 @@
 """A TIFF's first full page, in any layout. Camera RAW files built on TIFF are refused."""
 
 import io
+import weakref
 from typing import Any
 
 import cv2
@@ -24,7 +25,9 @@ _FAX_AND_JPEG = (2, 3, 4, 6, 7)  # compressions whose many variants libtiff know
 
 class Tiff(Bitmap):
     def __init__(self, data: bytes) -> None:
-        pages: Any = tifffile.TiffFile(io.BytesIO(data), is_ome=False, is_scanimage=False).pages
+        file = io.BytesIO(data)
+        weakref.finalize(self, file.close)  # tifffile's reference cycles would hold the bytes
+        pages: Any = tifffile.TiffFile(file, is_ome=False, is_scanimage=False).pages
         first, tags = pages[0], pages[0].tags
         self._page = page = next((p for p in pages if p.imagewidth and not p.is_reduced), first)
         # DNG says so; NEF, ARW and their kin put a preview first and the sensor's data below it.
@@ -100,12 +103,14 @@ class Tiff(Bitmap):
     def _check_padding(self) -> None:
         page = self._page
         start, length = max(zip(page.dataoffsets, page.databytecounts, strict=False))
+        lost_tables = (page.jpegtables or b"").endswith(bytes(MIN_ZEROS))
+        if len(page.dataoffsets) < np.prod(page.chunked) or 0 in page.dataoffsets or lost_tables:
+            raise ValueError(MISSING_PIXELS)
         if page.compression == 1:
             samples = page.shaped[-1] * (page.tilewidth or page.imagewidth)
             row_bytes = -(-samples * int(np.max(page.bitspersample)) // 8)
             end = start + (row_bytes if page.is_tiled else length)  # a tile may be mostly filling
-            self.possibly_truncated = check_raw_rows(
-                self.data, min(page.dataoffsets), end, row_bytes
-            )
+            first = min(page.dataoffsets)
+            self.possibly_truncated = check_raw_rows(self.data, first, end, row_bytes)
         elif self.data.endswith(bytes(min(length, MIN_ZEROS) or 1), 0, start + length):
             raise ValueError(MISSING_PIXELS)

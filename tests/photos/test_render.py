@@ -180,3 +180,8 @@ def test_an_array_may_have_any_strides_and_is_not_shared():
 def test_a_box_outside_the_photo_is_refused():
     with pytest.raises(ValueError, match="no box inside 64x48"):
         Photo(texture(64, 48)).cut(Box(0, 0, 65, 48), (8, 8))
+
+
+def test_a_sliver_may_be_stretched_one_way_and_reduced_the_other():
+    sliver = Photo(np.full((300, 1, 3), 200, np.uint8))
+    assert distance(sliver.view((400, 100)).pixels, 200) == 0

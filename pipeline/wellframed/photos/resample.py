@@ -87,5 +87,5 @@ def _low_pass(step: float) -> Samples:
     """A windowed sinc for sampling every `step` pixels."""
     reach = 0 if step <= _UNFILTERED_STEP else 3 if step <= 2 else round(2 * step)
     offsets = np.arange(-reach, reach + 1)
-    weights = np.sinc(offsets / step) * np.sinc(offsets / (reach + 1))
+    weights = np.sinc(offsets / max(step, 1)) * np.sinc(offsets / (reach + 1))
     return np.asarray(weights / weights.sum())

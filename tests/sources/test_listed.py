@@ -21,11 +21,11 @@ def open_list(folder, name, text, dest=None, **settings):
     return open_source(store.locate(name), CropSettings(**settings), dest)
 
 
-def test_relative_paths_start_at_the_list_and_ids_stay_as_written(dest_address):
-    store = open_store(dest_address)
+def test_relative_paths_start_at_the_list_and_ids_stay_as_written(any_address):
+    store = open_store(any_address)
     store.write("x/a, b.jpg", b"photo")
     text = 'ID,Path\n007,"./x/a, b.jpg"\n1e5 ,gone.jpg\nNA,null\n,none.jpg\n'
-    source = open_list(dest_address, "list.CSV", text)
+    source = open_list(any_address, "list.CSV", text)
     rows, _ = list_source(source)
     ids = {key: row["id"] for key, row in rows.items()}
     assert ids == {"x/a, b.jpg": "007", "gone.jpg": "1e5 ", "null": "NA", "none.jpg": None}
@@ -116,7 +116,7 @@ def test_a_list_of_nothing_has_no_photos(tmp_path, name):
             "l.txt",
             "a\nhttps://host/b?key=hunter2\n",
             {},
-            "line 2: expected a path .* not fetched from the web",
+            "line 2: expected a path.* not fetched from the web",
         ),
         ("l.txt", "s3://me:hunter2@bucket/b\n", {}, "line 1: expected a path"),
         ("l.txt", "file\tid\na.jpg\t1\n", {}, "no column is named 'path'; the header has 'file'"),
@@ -162,18 +162,18 @@ def absent_in(source):
     return sorted(source.absent(photos).to_pylist())
 
 
-def test_a_list_with_versions_is_checked_against_the_store(dest_address, tmp_path):
-    store = open_store(dest_address)
+def test_a_list_with_versions_is_checked_against_the_store(any_address, tmp_path):
+    store = open_store(any_address)
     for key in ["a.jpg", "x/b.jpg", "x/y/c.jpg"]:
         store.write(key, b"")
     (tmp_path / "local.jpg").touch()
     there = ["a.jpg", "x/y/c.jpg", store.locate("x/b.jpg"), f"{tmp_path}/local.jpg"]
     gone = ["x/a.jpg", "z/é.jpg", store.locate("x/c.jpg"), f"{tmp_path}/gone.jpg"]
     text = "path,version\nasked.jpg,\n" + "".join(f"{key},v1\n" for key in there + gone)
-    source = open_list(dest_address, "l.csv", text)
+    source = open_list(any_address, "l.csv", text)
     assert absent_in(source) == sorted(gone)
     assert source.store_version("a.jpg") == store.stat("a.jpg").version
-    assert absent_in(open_source(dest_address, CropSettings())) == []
+    assert absent_in(open_source(any_address, CropSettings())) == []
 
 
 def test_absent_photos_are_found_by_one_listing(tmp_path, bucket, minio):

@@ -4,14 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.listing import list_keys
+from support.listing import list_keys, list_source
 from support.proxy import FaultyProxy
-from wellframed.settings import S3Access
+from wellframed.settings import CropSettings, S3Access
+from wellframed.sources import open_source
 from wellframed.storage import (
     Archived,
     BadCredentials,
     Denied,
-    NotFound,
     StorageError,
     Unavailable,
     open_store,
@@ -55,46 +55,6 @@ def test_a_large_flat_bucket(bucket, proxy):
     assert list_keys(direct) == keys[:1]
 
 
-@pytest.mark.parametrize(
-    "fault", ["throttle", "throttle as 400", "expired", "hang", "cut", "lose answer"]
-)
-def test_transient_faults_are_retried(bucket, proxy, fault):
-    store = through(proxy, bucket, timeout_seconds=1)
-    proxy.fail_next(fault)
-    store.write("a", b"data")
-    proxy.fail_next(fault)
-    assert store.read("a") == b"data"
-    proxy.fail_next(fault)
-    assert list_keys(store) == ["a"]
-
-
-@pytest.mark.parametrize(
-    ("fault", "error", "retried"),
-    [("throttle", Unavailable, True), ("deny", Denied, False), ("full", StorageError, False)],
-)
-def test_faults_are_told_apart(bucket, proxy, fault, error, retried):
-    proxy.fault = lambda *_: fault
-    with pytest.raises(StorageError) as caught:
-        through(proxy, bucket, retry_seconds=1).write("a", b"data")
-    assert caught.type is error
-    assert (len(proxy.requests) > 1) == retried
-
-
-def test_a_web_page_is_not_an_empty_listing(bucket, proxy):
-    proxy.fault = lambda *_: "web page"
-    with pytest.raises(Unavailable):
-        list_keys(through(proxy, bucket, retry_seconds=0))
-
-
-def test_a_swap_whose_answer_is_lost_has_still_won(bucket, proxy):
-    store = through(proxy, bucket)
-    proxy.fail_next("lose answer", method="PUT")
-    store.swap("pointer", b"1", None)
-    proxy.fail_next("lose answer", method="PUT")
-    store.swap("pointer", b"2", store.read_tagged("pointer")[1])
-    assert store.read("pointer") == b"2"
-
-
 def test_a_read_outlasts_a_restart(bucket, minio):
     store = open_store(bucket)
     store.write("a", b"data")
@@ -103,13 +63,6 @@ def test_a_read_outlasts_a_restart(bucket, minio):
         reading = pool.submit(store.read, "a")
         minio.start()
         assert reading.result() == b"data"
-
-
-def test_a_missing_bucket_is_neither_empty_nor_writable(minio):
-    store = open_store("s3://no-such-bucket/p")
-    for use in (lambda: list_keys(store), store.check_writable, lambda: store.swap("a", b"", None)):
-        with pytest.raises(NotFound, match="NoSuchBucket"):
-            use()
 
 
 def test_each_store_has_its_own_profile_and_keeps_no_secret(bucket, minio, tmp_path, monkeypatch):
@@ -261,13 +214,35 @@ def test_reading_an_archived_object_is_not_retried(bucket, proxy):
     assert len(proxy.requests) == 1
 
 
-@pytest.mark.parametrize("ignored", [1, 2], ids=["If-None-Match", "If-Match"])
-def test_a_server_that_ignores_conditional_writes_is_refused(bucket, proxy, ignored):
-    store = through(proxy, bucket)
-    store.check_writable()
-    proxy.fail_next(*[None] * ignored, (200, b""), method="PUT")
-    with pytest.raises(StorageError, match="ignores conditional writes"):
-        store.check_writable()
-    proxy.fail_next(None, (200, b""), (200, b""), method="PUT")
-    store.check_writable(swaps=False)
-    assert list_keys(store) == []
+@pytest.mark.parametrize("fault", ["throttle as 400", "expired"])
+def test_some_answers_with_status_400_are_retried(bucket, proxy, fault):
+    proxy.fail_next(fault)
+    through(proxy, bucket).write("a", b"data")
+    assert open_store(bucket).read("a") == b"data"
+
+
+def test_a_public_bucket_is_read_with_no_credentials(bucket, minio, monkeypatch):
+    open_store(bucket).write("p/a.jpg", b"data")
+    without_keys(monkeypatch)
+    name, settings = bucket.removeprefix("s3://"), CropSettings(source={"anonymous": True})
+    with pytest.raises(Denied):
+        open_source(f"{bucket}/p", settings)
+    everyone = {"Effect": "Allow", "Principal": "*", "Action": ["s3:GetObject", "s3:ListBucket"]}
+    everyone["Resource"] = [f"arn:aws:s3:::{name}", f"arn:aws:s3:::{name}/*"]
+    policy = json.dumps({"Version": "2012-10-17", "Statement": [everyone]})
+    minio.client.put_bucket_policy(Bucket=name, Policy=policy)
+    source = open_source(f"{bucket}/p", settings)
+    assert list(map(source.read, list_source(source)[0])) == [b"data"]
+
+
+@pytest.mark.parametrize("pays", [True, False])
+def test_only_a_requester_who_agrees_to_pay_says_so_in_every_request(bucket, proxy, pays):
+    """MinIO charges nothing, so this shows only that the header is sent and signed."""
+    open_store(bucket).write("p/a.jpg", b"data")
+    sent = []
+    proxy.rewrite = lambda request, _, body: sent.append(request) or body
+    access = {"endpoint": proxy.endpoint, "requester_pays": pays}
+    source = open_source(f"{bucket}/p", CropSettings(source=access))
+    assert list(map(source.read, list_source(source)[0])) == [b"data"]
+    assert {request["x-amz-request-payer"] for request in sent} == {"requester" if pays else None}
+    assert {"x-amz-request-payer" in request["Authorization"] for request in sent} == {pays}

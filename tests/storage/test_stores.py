@@ -1,4 +1,4 @@
-"""What a folder and a bucket both promise."""
+"""What every store promises."""
 
 import pickle
 import threading
@@ -12,6 +12,7 @@ from wellframed.storage import (
     Conflict,
     NotFound,
     StorageError,
+    TooLarge,
     join_address,
     open_store,
 )
@@ -28,8 +29,8 @@ ODD_KEYS = [
 
 
 @pytest.fixture
-def store(dest_address):
-    return open_store(dest_address)
+def store(any_address):
+    return open_store(any_address)
 
 
 def test_any_key_is_written_listed_read_and_deleted(store):
@@ -146,3 +147,11 @@ def test_a_skipped_folder_leaves_a_trace_and_the_rest_is_listed(store):
 )
 def test_an_address_is_joined_to_its_folder(folder, address, joined):
     assert join_address(folder, address) == joined
+
+
+def test_every_byte_comes_back_and_a_limit_holds(store):
+    for data in (b"", b"\r\n" + bytes(range(256)) * 40 + b"\r\n"):
+        store.write("a", data)
+        assert store.read("a", len(data)) == data
+    with pytest.raises(TooLarge, match="10,244 bytes"):
+        store.read("a", 10_243)

@@ -15,7 +15,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from filelock import FileLock
 
 
-class MinioMissing(Exception):
+class ServerMissing(Exception):
     pass
 
 
@@ -34,14 +34,14 @@ def find_or_install(tools, environment):
 def _install(prefix, environment):
     installer = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
     if not installer:
-        raise MinioMissing("none of minio, micromamba, mamba and conda is on PATH")
+        raise ServerMissing("none of minio, micromamba, mamba and conda is on PATH")
     shutil.rmtree(prefix, ignore_errors=True)  # what an interrupted install left
     command = [installer, "create", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge"]
     result = subprocess.run(
         [*command, "minio-server"], env=environment, capture_output=True, text=True
     )
     if result.returncode:
-        raise MinioMissing(f"{installer} could not install it: {result.stderr[-300:]}")
+        raise ServerMissing(f"{installer} could not install it: {result.stderr[-300:]}")
 
 
 def free_port():

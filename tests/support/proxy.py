@@ -22,10 +22,10 @@ CANNED = {
 class FaultyProxy(ThreadingHTTPServer):
     """Use it as a context manager, and point a client at `endpoint`.
 
-    `fault(method, path)` decides each request's fate: None, a key of CANNED, a status with a body,
-    "hang" (no answer), "cut" (half of the body) or "lose answer" (the server acts, the client
-    never hears). `rewrite(request_headers, response_headers, body)` may change an answer's body
-    and add to its headers.
+    `fault(method, path)` decides each request's fate: None, a key of CANNED, an answer as
+    (status, body, *headers), "hang" (no answer), "cut" (half of the body) or "lose answer" (the
+    server acts, the client never hears). `rewrite(request_headers, response_headers, body)` may
+    change an answer's body and add to its headers.
     """
 
     request_queue_size = 128
@@ -33,7 +33,7 @@ class FaultyProxy(ThreadingHTTPServer):
     def __init__(self, upstream, fault=lambda method, path: None, delay=0.0):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.upstream = urlsplit(upstream).netloc
-        self.endpoint = f"http://127.0.0.1:{self.server_port}"
+        self.endpoint = f"http://127.0.0.1:{self.server_port}{urlsplit(upstream).path}"
         self.fault = fault
         self.delay = delay  # seconds added to each request
         self.rewrite = lambda request_headers, response_headers, body: body
@@ -73,8 +73,8 @@ class _Handler(BaseHTTPRequestHandler):
         if fault == "hang":
             self.server.closed.wait()
         elif fault in CANNED or isinstance(fault, tuple):
-            status, text = CANNED.get(fault, fault)
-            self.answer(status, [("Content-Length", len(text))], text)
+            status, text, *headers = CANNED.get(fault, fault)
+            self.answer(status, [("Content-Length", len(text)), *headers], text)
         else:
             with closing(http.client.HTTPConnection(self.server.upstream)) as upstream:
                 upstream.request(self.command, self.path, body, dict(self.headers))

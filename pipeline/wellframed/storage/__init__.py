@@ -1,6 +1,7 @@
 """One interface over a local folder and a cloud bucket. Only this package knows URL schemes."""
 
 import os
+from importlib import import_module
 
 from wellframed.settings import S3Access
 from wellframed.storage.addresses import EXPECTED, is_url, join_address, split_url, without_scheme
@@ -12,6 +13,7 @@ from wellframed.storage.base import (
     is_scratch,
     printable,
 )
+from wellframed.storage.bucket import BucketStore
 from wellframed.storage.faults import (
     Archived,
     BadCredentials,
@@ -47,6 +49,13 @@ __all__ = [
     "without_scheme",
 ]
 
+# Each scheme's module, class and extra. They are imported on first use, as the SDKs load slowly.
+_STORES = {
+    "s3": ("s3", "S3Store", None),
+    "gs": ("gcs", "GcsStore", "gcs"),
+    "az": ("azure_blob", "AzureStore", "azure"),
+}
+
 
 def open_store(address: str | os.PathLike[str], access: S3Access | None = None) -> Store:
     """The store at a path or at a bucket's URL. It need not exist yet."""
@@ -59,9 +68,16 @@ def open_store(address: str | os.PathLike[str], access: S3Access | None = None) 
         # The address itself is not shown, as a URL may hold a password or a signature.
         scheme = address.partition(":")[0]
         raise StorageError(f"cannot open this {scheme}: address: give {EXPECTED}, with no password")
-    from wellframed.storage.s3 import S3Store  # boto3 is slow to import
-
-    return S3Store(*url, access or S3Access())
+    scheme = url[0].partition(":")[0]
+    module, name, extra = _STORES[scheme]
+    try:
+        kind: type[BucketStore] = getattr(import_module(f"{__name__}.{module}"), name)
+    except ImportError as error:
+        if extra is None:
+            raise
+        advice = f"install wellframed with its extra, as in `pip install '.[{extra}]'`"
+        raise StorageError(f"{scheme}:// needs another package: {advice}") from error
+    return kind(*url, access or S3Access())
 
 
 def open_parent(

@@ -4,8 +4,8 @@ import os
 import posixpath
 import re
 
-SCHEMES = ("s3",)
-EXPECTED = "a path or s3://bucket/prefix"  # for messages
+SCHEMES = ("s3", "gs", "az")
+EXPECTED = "a path, s3://bucket/prefix, gs://bucket/prefix or az://container/prefix"  # for messages
 
 # These patterns serve both Python and Arrow.
 URL_PATTERN = rf"^((?i:{'|'.join(SCHEMES)}))://([\w.-]+)(?:/|$)"

@@ -10,9 +10,11 @@ import threading
 import uuid
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple
+from urllib.parse import urlsplit
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -33,6 +35,8 @@ from wellframed.storage.faults import (
 
 _FIRST_CONTACT_SECONDS = 5  # a mistyped endpoint should not take the whole retry time to show
 _CREDENTIALS_SECONDS = 10  # time for a role's lookup to answer, or a rotated key to arrive
+_DELETE_BATCH = 1000
+_DELETE_THREADS = 16
 
 FAULTS_BY_STATUS: dict[int | None, type[StorageError]] = {
     401: BadCredentials,
@@ -57,11 +61,16 @@ class Condition(NamedTuple):
     writer: str  # to be kept in the object's metadata
 
 
+def broken_exchange(error: Exception) -> tuple[type[StorageError], str]:
+    """Gives only the error's class, as its message may quote a signed URL."""
+    return Unavailable, f"no whole answer from the server ({type(error).__name__})"
+
+
 class BucketStore(Store):
     is_local = False
 
     _VARIABLES: ClassVar[tuple[str, ...]]  # how the names of the SDK's environment variables start
-    _KEYS_PER_DELETE: ClassVar[int]
+    _KEYS_PER_DELETE: ClassVar[int] = 1
     _UNUSED_TAG: ClassVar[str]  # well-formed, but no object has it
 
     def __init__(self, bucket_address: str, prefix: str, access: S3Access) -> None:
@@ -75,6 +84,14 @@ class BucketStore(Store):
     def __reduce__(self) -> tuple[Any, ...]:
         """Each process has its own environment, and finds its own credentials."""
         return type(self), (self._bucket_address, self._prefix, self._access)
+
+    @property
+    def server(self) -> str:
+        url = urlsplit(self._request("reach", "", self._endpoint))
+        host = str(url.hostname).replace("localhost", "127.0.0.1")
+        if host.endswith(".amazonaws.com"):  # a bucket's name is the same in every region
+            return "aws"
+        return f"{host}:{url.port or ''}{url.path.rstrip('/')}"
 
     def read(self, key: str, max_bytes: int | None = None) -> bytes:
         return self._request("read", key, self._get, self._prefix + key, max_bytes)[0]
@@ -113,10 +130,13 @@ class BucketStore(Store):
 
     def delete(self, keys: Iterable[str]) -> None:
         remaining = iter(keys)
-        while chunk := [*itertools.islice(remaining, self._KEYS_PER_DELETE)]:
+        while chunk := [*itertools.islice(remaining, _DELETE_BATCH)]:
             for key in chunk:
                 self._check_inside(key)
-            self._request("delete from", "", self._delete, [self._prefix + key for key in chunk])
+            names, step = [self._prefix + key for key in chunk], self._KEYS_PER_DELETE
+            requests = [names[start : start + step] for start in range(0, len(names), step)]
+            with ThreadPoolExecutor(_DELETE_THREADS) as pool:
+                [*pool.map(partial(self._request, "delete from", "", self._delete), requests)]
 
     def list(
         self, folder: str = "", *, exclude: Sequence[str] = (), skip: SkipFolder | None = None
@@ -169,6 +189,9 @@ class BucketStore(Store):
     @abstractmethod
     def _connect(self) -> Any:
         """A new client, with credentials looked up afresh."""
+
+    @abstractmethod
+    def _endpoint(self, client: Any) -> str: ...
 
     @abstractmethod
     def _explain(self, error: Exception) -> tuple[type[StorageError], str] | None:

@@ -26,6 +26,7 @@ class Page(NamedTuple):
     entries: pa.RecordBatch  # LISTING_SCHEMA, with keys from the bucket's root
     folders: list[str]
     token: str | None  # asks for the next page; None on the last
+    can_seek: bool = True  # whether the store can start a listing at any key
 
 
 class KeyRange(NamedTuple):
@@ -70,7 +71,9 @@ def _ranges_left(
     if page.token is None:
         return []
     keys = page.entries["key"].to_pylist()
-    if not keys or keys != sorted(keys):  # S3's directory buckets list in no order
+    if (
+        not page.can_seek or not keys or keys != sorted(keys)
+    ):  # S3's directory buckets list in no order
         return [done._replace(token=page.token)]
     skipped = [f"{folder}/" for folder in folders_of(keys[-1], fixed) if skip(folder)]
     for prefix in [*exclude, *skipped[:1]]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
-from urllib.parse import urlsplit
 
 from botocore.exceptions import ClientError
 
@@ -21,14 +20,11 @@ class S3Store(BucketStore):
 
     _has_archive = False
 
-    @property
-    def server(self) -> str:
-        url = urlsplit(self._request("reach", "", lambda client: client.meta.endpoint_url))
-        host = str(url.hostname).replace("localhost", "127.0.0.1")
-        return "aws" if host.endswith(".amazonaws.com") else f"{host}:{url.port or ''}"
-
     def _connect(self) -> Any:
         return s3_client.connect(self._access)
+
+    def _endpoint(self, client: Any) -> str:
+        return str(client.meta.endpoint_url)
 
     def _explain(self, error: Exception) -> tuple[type[StorageError], str] | None:
         return s3_client.explain(error)

@@ -9,13 +9,13 @@ from xml.etree import ElementTree
 import boto3
 import pyarrow as pa
 import urllib3
-from botocore import exceptions
+from botocore import UNSIGNED, exceptions
 from botocore.config import Config
 from botocore.parsers import ResponseParserError
 
 from wellframed.settings import S3Access
 from wellframed.storage.base import LISTING_SCHEMA
-from wellframed.storage.bucket import FAULTS_BY_STATUS
+from wellframed.storage.bucket import FAULTS_BY_STATUS, broken_exchange
 from wellframed.storage.bucket_listing import LISTING_THREADS, Page
 from wellframed.storage.faults import Archived, BadCredentials, Denied, StorageError, Unavailable
 
@@ -54,17 +54,25 @@ def connect(access: S3Access) -> Any:
         max_pool_connections=2 * LISTING_THREADS,
         # We retry, because botocore would not retry a download that breaks half-way.
         retries={"mode": "standard", "total_max_attempts": 1},
+        signature_version=UNSIGNED if access.anonymous else None,
     )
     try:
         session = boto3.Session(profile_name=access.profile, region_name=access.region)
-        if (credentials := session.get_credentials()) is None:
+        if not access.anonymous and session.get_credentials() is None:
             raise exceptions.NoCredentialsError  # a client made now would never look again
         client = session.client("s3", endpoint_url=access.endpoint, config=config)
     except ValueError:
         raise StorageError("the S3 endpoint or region is not valid") from None
     client.meta.events.register_last("before-parse.s3.ListObjectsV2", _parse_page)
-    client.meta.events.register("before-call.s3", partial(_refresh, credentials))
+    if not access.anonymous:
+        client.meta.events.register("before-call.s3", partial(_refresh, session.get_credentials()))
+    if access.requester_pays:
+        client.meta.events.register("before-call.s3", _agree_to_pay)
     return client
+
+
+def _agree_to_pay(params: dict[str, Any], **_: Any) -> None:
+    params["headers"]["x-amz-request-payer"] = "requester"
 
 
 def _refresh(credentials: Any, **_: Any) -> None:
@@ -84,7 +92,7 @@ def explain(error: Exception) -> tuple[type[StorageError], str] | None:
                 return fault, f"the server answered {code}{advice}"
         return FAULTS_BY_STATUS.get(status, StorageError), f"the server answered {code or status}"
     if isinstance(error, exceptions.NoCredentialsError):
-        return BadCredentials, "no AWS credentials were found"
+        return BadCredentials, "no AWS credentials were found; for a public bucket, set `anonymous`"
     if isinstance(error, _LookupFailed):
         return BadCredentials, f"the AWS credentials could not be renewed ({error})"
     if isinstance(error, exceptions.CredentialRetrievalError):
@@ -92,7 +100,7 @@ def explain(error: Exception) -> tuple[type[StorageError], str] | None:
     if isinstance(error, exceptions.SSLError):
         return Unavailable, "TLS failed; check the endpoint and AWS_CA_BUNDLE"
     if isinstance(error, _BROKEN_EXCHANGE):
-        return Unavailable, f"no whole answer from the server ({type(error).__name__})"
+        return broken_exchange(error)
     if isinstance(error, exceptions.BotoCoreError):
         return StorageError, " ".join(str(error).split())
     return None

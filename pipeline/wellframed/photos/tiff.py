@@ -2,6 +2,7 @@
 
 import io
 import weakref
+from itertools import islice
 from typing import Any
 
 import cv2
@@ -29,7 +30,8 @@ class Tiff(Bitmap):
         weakref.finalize(self, file.close)  # tifffile's reference cycles would hold the bytes
         pages: Any = tifffile.TiffFile(file, is_ome=False, is_scanimage=False).pages
         first, tags = pages[0], pages[0].tags
-        self._page = page = next((p for p in pages if p.imagewidth and not p.is_reduced), first)
+        full = (p for p in islice(pages, 32) if p.imagewidth and not p.is_reduced)  # they may loop
+        self._page = page = next(full, first)
         # DNG says so; NEF, ARW and their kin put a preview first and the sensor's data below it.
         sensor_data = first.photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
         if sensor_data or "DNGVersion" in tags or ("SubIFDs" in tags and first.is_reduced):

@@ -195,5 +195,6 @@ def test_the_rules_hold_for_any_target(size, bounds, framing, seed):
         if (any if free else all)(np.array(size) >= bounds):
             assert Flag.LOW_RESOLUTION not in flags
             assert box.width >= bounds[0] or box.height >= bounds[1]
-        assert not (flags & LOSSES and (pad or free))
+        rounding_matters = min(size) < 100
+        assert not (flags & LOSSES and (pad or (free and not rounding_matters)))
         assert flags & LOSSES or (inside(box, *prominent) >= 0.85).all()

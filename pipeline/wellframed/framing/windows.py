@@ -52,6 +52,7 @@ class Windows(NamedTuple):
 def windows_for(searches: Sequence[Constraints]) -> Windows:
     stacked = np.array(searches, np.float32).transpose(1, 2, 0)[..., None]  # [8, 2, C, 1]
     largest, (min_zoom, raised_to), first, last, keep_first, keep_last, ideal, pull = stacked
+    largest = np.maximum(largest, 1e-3)  # an absurd ratio would round a side to zero
     zooms = np.maximum(_TEMPLATE[0], raised_to)
     sides = largest * zooms
     lowest = np.maximum(first, keep_last - sides)

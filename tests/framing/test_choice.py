@@ -20,8 +20,8 @@ from support.scenes import (
 from wellframed.boxes import Box, iou, to_box, widest_window
 from wellframed.framing.choice import choose
 from wellframed.framing.focus import regions_for
-from wellframed.framing.regions import is_prominent
-from wellframed.records import Flag, Framing, Person, Target
+from wellframed.framing.regions import DetectedBox, is_prominent
+from wellframed.records import Flag, Framing, Person, RegionKind, Target
 
 SQUARE = Target(1.0)
 LOSSES = {Flag.HEAD_LEFT_OUT, Flag.HEAD_TOO_LARGE, Flag.TEXT_CUT, Flag.SUBJECT_CUT}
@@ -122,6 +122,11 @@ def test_a_free_shape_offers_the_whole_frame_and_loses_no_head():
     windows = offered(photo(*people), Target(None))
     assert [0, 0, *WIDE] in windows.tolist()
     assert inside(windows, *people).min() == pytest.approx(1)
+
+
+def test_a_free_shape_takes_no_ratio_that_is_too_narrow_for_an_object():
+    logo = DetectedBox(RegionKind.OBJECT, Box(300, 200, 2700, 800), 0.9)
+    assert inside(offered(photo(logo), Target(None)), logo).min() > 0.9
 
 
 def test_sizes_of_one_ratio_share_a_crop_unless_it_would_enlarge_one():

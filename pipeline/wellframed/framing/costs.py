@@ -104,7 +104,7 @@ def _region_costs(outward: Floats, largest: Floats, tables: Sequence[Floats]) ->
     starts = counts.cumsum() - counts
     table = np.concatenate(tables).T
     near, far = table[:2], table[2:4]  # [2, P]
-    weight, probability, room, trim, slicing, too_large = table[4:]
+    full_weight, probability, room, trim, slicing, too_large = table[4:]
 
     window, sides = largest.repeat(counts, axis=1), far - near
     excess = (sides > window) * (sides - LARGEST_PART * window) / 2
@@ -112,8 +112,8 @@ def _region_costs(outward: Floats, largest: Floats, tables: Sequence[Floats]) ->
     near, far = near + excess, far - excess
     noticeable = np.minimum(sides[0] * sides[1] / (NOTICEABLE**2 * window[0] * window[1]), 1)
     counts_for = np.where(is_too_large, too_large, 1)
-    slice_weight = np.maximum(weight, slicing * noticeable * probability**2) * counts_for
-    weight, unit = weight * counts_for, np.minimum(*sides)
+    slice_weight = np.maximum(full_weight, slicing * noticeable * probability**2) * counts_for
+    weight, unit = full_weight * counts_for, np.minimum(*sides)
 
     edges = outward.repeat(counts, axis=1)  # [4, P, N]
     edges -= np.concatenate([-near, far])[..., None]
@@ -129,7 +129,7 @@ def _region_costs(outward: Floats, largest: Floats, tables: Sequence[Floats]) ->
     return {
         "main_region_lost": (cut[starts] == 1) * weight[starts, None],
         # The second term is the same for all windows of a search. It tells free shapes apart.
-        "region_cut": total(weight, cut) + total(weight, is_too_large[:, None]),
+        "region_cut": total(weight, cut) + total(full_weight, is_too_large[:, None]),
         "region_sliced": total(slice_weight, cut * shown),
         "region_cramped": total(weight, cramped),
     }

@@ -4,7 +4,6 @@ import zlib
 
 import numpy as np
 import pytest
-import pyvips
 from PIL import Image, ImageCms
 from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
@@ -72,8 +71,7 @@ def test_srgb_and_unusable_profiles_change_nothing(profile):
 @pytest.mark.parametrize("file_format", ["JPEG", "TIFF"])
 def test_cmyk_with_and_without_a_profile(file_format):
     cyan = Image.new("CMYK", (32, 32), (255, 0, 0, 0))
-    on_a_press = pyvips.Image.new_from_array(cyan, interpretation="cmyk").colourspace("srgb")
-    assert distance(whole(encode(cyan, file_format)), on_a_press.numpy()) <= 3
+    assert distance(whole(encode(cyan, file_format)), (0, 155, 228)) <= 2  # as libvips gives
     assert distance(whole(encode(cyan, file_format, icc_profile=CMYK_PROFILE)), 119) <= 2
 
 

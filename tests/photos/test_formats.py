@@ -219,6 +219,14 @@ def test_a_png_with_all_its_pixels_is_accepted(change):
     assert distance(whole(change(encode(quadrants(), "PNG"))), quadrants()) == 0
 
 
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "LA", "I;16"])
+def test_strips_join_without_a_seam(mode):
+    ramp = np.tile(np.arange(2048)[:, None] // 8, (1, 1924))
+    image = Image.fromarray(ramp.astype("u2") * 257 if mode == "I;16" else ramp.astype("u1"))
+    data = encode(image.convert(mode), "PNG", compress_level=1)
+    assert distance(Photo(data).view((240, 256)).pixels, np.arange(256)[:, None, None]) <= 1
+
+
 def test_a_png_with_missing_pixels_is_refused():
     data = encode(texture(96, 64), "PNG")
     with pytest.raises(PhotoError, match="checksum"):
@@ -265,7 +273,7 @@ def test_a_jpeg_needs_no_other_decoder():
 import sys
 from wellframed.photos import Photo
 Photo(sys.stdin.buffer.read()).view((8, 8))
-assert not {"pyvips", "pillow_heif", "tifffile", "pillow_jxl"} & set(sys.modules)
+assert not {"pillow_heif", "tifffile", "pillow_jxl"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], input=encode(quadrants(), "JPEG"), check=True)
 

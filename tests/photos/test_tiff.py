@@ -1,12 +1,22 @@
 import cv2
 import numpy as np
 import pytest
-import pyvips
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
-from photos.files import CHART, CMYK_PROFILE, chart, corners, distance, encode, tiff_of, whole
+from photos.files import (
+    CHART,
+    CMYK_PROFILE,
+    chart,
+    corners,
+    distance,
+    encode,
+    exif_of,
+    tiff_of,
+    whole,
+)
 from wellframed.boxes import Box
+from wellframed.errors import PhotoError
 from wellframed.photos import Photo
 from wellframed.photos.metadata import Credit
 
@@ -63,11 +73,10 @@ def test_lab_has_the_white_that_its_writer_meant():
     d50 = [(44.92, 61.75, 42.53), (57.9, -48.62, 40.46), (74.9, 16.36, 24.57), (49.64, 0, 0)]
     d65 = cv2.cvtColor(chart().astype("f4") / 255, cv2.COLOR_RGB2Lab)
     white_point = Tag.WhitePoint, 5, 2, (3127, 10000, 3290, 10000)
-    by_vips = pyvips.Image.new_from_array(chart(), interpretation="srgb").colourspace("labs")
     for data in (
         tiff_of(lab_16(np.reshape(d50, (2, 2, 3))), photometric="cielab"),
         tiff_of(lab_16(d65), photometric="cielab", extratags=[white_point]),
-        by_vips.tiffsave_buffer(),
+        tiff_of(lab_16(d65).view("i2"), photometric="cielab"),
         encode(Image.fromarray(chart()).convert("LAB"), "TIFF"),
     ):
         assert distance(corners(whole(data)), CHART) <= 5
@@ -78,6 +87,19 @@ def test_palette_and_ycbcr(mode):
     image = Image.fromarray(chart())
     image = image.convert(mode) if mode == "YCbCr" else image.quantize().convert(mode)
     assert distance(corners(whole(encode(image, "TIFF", compression="tiff_lzw"))), CHART) <= 2
+
+
+@pytest.mark.parametrize("tag", range(1, 9))
+def test_ycbcr_turns_once(tag):
+    image, options = Image.fromarray(chart()), {"exif": exif_of({Tag.Orientation: tag})}
+    ycbcr = encode(image.convert("YCbCr"), "TIFF", **options)
+    assert distance(whole(ycbcr), whole(encode(image, "TIFF", **options))) <= 2
+
+
+def test_ycbcr_that_is_cut_short_is_refused():
+    data = encode(Image.fromarray(chart()).convert("YCbCr"), "TIFF")
+    with pytest.raises(PhotoError, match="pixels are missing"):
+        whole(data[:-3000])
 
 
 def test_white_may_be_zero():

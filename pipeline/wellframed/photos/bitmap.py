@@ -39,7 +39,7 @@ class Bitmap:
         return self.exif.get(Tag.Orientation)
 
     def rows(self) -> Rows:
-        """Start a decode. Rows are asked for from the top down."""
+        """Decode the file."""
         raise NotImplementedError
 
     def decode(self, reduction: int) -> Samples:
@@ -103,18 +103,6 @@ def _first_visible_frame(image: Any) -> int:
         if contrasts[0] > _BLANK:
             break
     return int(np.argmax(np.array(contrasts) >= 0.95 * max(contrasts)))
-
-
-def vips_rows(loader: str, data: bytes, **options: object) -> Rows:
-    """Decode by libvips. A source stays out of its cache, and a region starts no threads."""
-    import pyvips
-
-    load, source = getattr(pyvips.Image, f"{loader}_source"), pyvips.Source.new_from_memory(data)
-    image = load(source, access="sequential", fail_on="error", **options)
-    fetch = pyvips.Region.new(image).fetch
-    pixel = np.dtype(({"uchar": np.uint8, "ushort": np.uint16}[image.format], (image.bands,)))
-    row = np.dtype((pixel, image.width))
-    return lambda top, bottom: np.frombuffer(fetch(0, top, image.width, bottom - top), row)
 
 
 def as_integers(samples: Samples, white: float | None = None) -> Samples:

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 
 import cv2
 import imagecodecs
@@ -54,9 +55,8 @@ def conversion(channels: str, profile: bytes | None) -> Conversion:
             return _icc_conversion(channels, profile, ImageCms.Intent.PERCEPTUAL)
     if channels != "CMYK":
         return _to_8_bits
-    import pyvips
-
-    press = bytes(pyvips.Operation.call("profile_load", "cmyk"))  # in the public domain
+    # Graeme W. Gill's "Chemical proof", in the public domain. libvips has the same default.
+    press = Path(__file__).with_name("cmyk.icc").read_bytes()
     return _icc_conversion(channels, press, ImageCms.Intent.RELATIVE_COLORIMETRIC)
 
 

@@ -1,15 +1,19 @@
 """HEIC and AVIF. Their container crops and turns them; EXIF does not."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+import imagecodecs
 import numpy as np
 import pillow_heif
 from PIL.AvifImagePlugin import AvifImageFile
 
-from wellframed.photos.bitmap import Bitmap, PillowBitmap, vips_rows
+from wellframed.boxes import Size
+from wellframed.photos.bitmap import Bitmap, PillowBitmap, as_integers
 from wellframed.photos.metadata import read_exif
+from wellframed.photos.orientation import Orientation
 from wellframed.photos.padding import MIN_ZEROS, MISSING_PIXELS
 from wellframed.photos.resample import Rows, rows_of
 
@@ -31,29 +35,39 @@ class Heic(Bitmap):
 
 
 class Avif(PillowBitmap):
-    """Pillow reads animations, but only libvips gives more than 8 bits and obeys the crop box."""
+    """Pillow gives the turn and animations, but stops at 8 bits and ignores the crop box."""
 
     plugin = AvifImageFile
-    _by_vips = False
 
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
-        self.exif = read_exif(self.info)
+        self.exif, self._left, self._top = read_exif(self.info), 0, 0
         # libheif reads no bare animation, and without a crop box it is not needed.
         with suppress(*() if b"clap" in data else (ValueError, SyntaxError, RuntimeError)):
             still = Heic(data)
             self.info = self.info | still.info
-            deep = still.info["bit_depth"] > 8 and not getattr(self.header, "is_animated", False)
-            if deep or sorted(still.size) != sorted(self.size):
-                self._by_vips, self.size, self.premultiplied = True, still.size, still.premultiplied
+            self._crop_to(Orientation.of_tag(self.orientation()).turn_size(still.size))
 
-    def orientation(self) -> object:
-        """libvips turns the pixels. Pillow puts the container's turn in the place of EXIF's."""
-        return None if self._by_vips else super().orientation()
+    def _crop_to(self, size: Size) -> None:
+        """libheif tells the primary image's cropped size, and so which crop box is its own."""
+        for box in re.findall(rb"\0\0\0\x28clap(.{32})", self.data, re.S) * (size != self.size):
+            width, height, x, y = np.divide(*np.frombuffer(box, ">i4").reshape(4, 2).T)
+            if abs(width - size[0]) <= 1 and abs(height - size[1]) <= 1:
+                spare = np.subtract(self.size, size)
+                self._left, self._top = (spare / 2 + (x, y)).clip(0, spare).astype(int)
+                self.size = size
+                break
 
     def rows(self) -> Rows:
         _check_whole(self.data, self.info)
-        return vips_rows("heifload", self.data, unlimited=True) if self._by_vips else super().rows()
+        if self.info.get("bit_depth", 8) == 8 or getattr(self.header, "is_animated", False):
+            rows, white = super().rows(), 255
+        else:
+            pixels = np.atleast_3d(imagecodecs.avif_decode(self.data, 0, numthreads=1))
+            rows, white = rows_of(pixels), 2 ** self.info["bit_depth"] - 1
+            self.channels = "L" if pixels.shape[2] < 3 else "RGB"
+        top, columns = self._top, slice(self._left, self._left + self.size[0])
+        return lambda y1, y2: as_integers(rows(top + y1, top + y2)[:, columns], white)
 
 
 def boxes(data: bytes) -> Iterator[tuple[bytes, int, int]]:

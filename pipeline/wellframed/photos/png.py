@@ -1,14 +1,15 @@
-"""PNG, opened as leniently as viewers open it. Pillow reads metadata, and libvips the pixels."""
+"""PNG, opened as leniently as viewers open it. Pillow reads metadata, and libpng the pixels."""
 
 import io
 import struct
 import zlib
 from contextlib import suppress
 
+import imagecodecs
 from PIL.PngImagePlugin import PngImageFile, PngStream
 
-from wellframed.photos.bitmap import PillowBitmap, vips_rows
-from wellframed.photos.resample import Rows
+from wellframed.photos.bitmap import PillowBitmap
+from wellframed.photos.resample import Rows, rows_of
 
 
 class Png(PillowBitmap):
@@ -36,4 +37,4 @@ class Png(PillowBitmap):
     def rows(self) -> Rows:
         if self._damaged:
             raise ValueError("its pixels fail their checksum")
-        return super().rows() if self._animated else vips_rows("pngload", self.data, unlimited=True)
+        return super().rows() if self._animated else rows_of(imagecodecs.png_decode(self.data))

@@ -9,19 +9,19 @@ import cv2
 import imagecodecs
 import numpy as np
 import tifffile
-from tifffile import EXTRASAMPLE, PHOTOMETRIC
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from wellframed.errors import PhotoError
-from wellframed.photos.bitmap import Bitmap, as_integers, vips_rows
+from wellframed.photos.bitmap import Bitmap, as_integers
 from wellframed.photos.formats import RAW_MESSAGE
 from wellframed.photos.metadata import EXIF_TAGS
+from wellframed.photos.orientation import Orientation
 from wellframed.photos.padding import MIN_ZEROS, MISSING_PIXELS, check_raw_rows
 from wellframed.photos.profiles import SRGB
 from wellframed.photos.resample import Rows, Samples, rows_of
 
 # By photometric interpretation: white or black is zero, RGB, palette, inks, YCbCr and Lab.
 _CHANNELS = {0: "L", 1: "L", 2: "RGB", 3: "RGB", 5: "CMYK", 6: "RGB", 8: "RGB"}
-_FAX_AND_JPEG = (2, 3, 4, 6, 7)  # compressions whose many variants libtiff knows best
 
 
 class Tiff(Bitmap):
@@ -44,15 +44,18 @@ class Tiff(Bitmap):
         self.exif = {tag: value(tag) for tag in EXIF_TAGS}
         self.info = {"icc_profile": value("InterColorProfile"), "xmp": value("XMP")}
         self.info.update(photoshop={0x0404: value("IPTCNAA")}, exif=value("ExifTag") and data)
-        subsampled = page.photometric == PHOTOMETRIC.YCBCR and page.subsampling != (1, 1)
-        self._by_libtiff = subsampled or page.compression in _FAX_AND_JPEG
-        self.premultiplied = EXTRASAMPLE.ASSOCALPHA in page.extrasamples and not self._by_libtiff
+        self.premultiplied = EXTRASAMPLE.ASSOCALPHA in page.extrasamples
 
     def rows(self) -> Rows:
         page = self._page
-        self._check_padding()
-        if self._by_libtiff:
-            return vips_rows("tiffload", self.data, page=page.index)
+        self._check_whole()
+        ycbcr = page.photometric == PHOTOMETRIC.YCBCR and page.compression != COMPRESSION.JPEG
+        if ycbcr or page.compression == COMPRESSION.OJPEG:
+            # libtiff knows the variants of these. It flips the pixels by their tag: undo that.
+            self.channels = "RGB"
+            pixels = imagecodecs.tiff_decode(self.data, page.index, asrgb=True)[..., :3]
+            flips = Orientation.of_tag(((self.exif[274] or 1) - 1) % 4 + 1)
+            return rows_of(flips.upright(pixels))
         planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
         pixels = np.moveaxis(planes[..., 0], 0, -1) if len(planes) > 1 else planes[0]
         if page.photometric == PHOTOMETRIC.PALETTE:
@@ -83,8 +86,6 @@ class Tiff(Bitmap):
         if photometric == PHOTOMETRIC.CIELAB:
             return as_integers(np.dstack([self._from_lab(strip), strip[..., 3:] / white]))
         strip = as_integers(strip, white)
-        if photometric == PHOTOMETRIC.YCBCR:
-            return cv2.cvtColor(strip[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB)
         if photometric == PHOTOMETRIC.MINISWHITE:
             return np.dstack([~strip[..., 0], strip[..., 1:]])
         return strip
@@ -102,11 +103,14 @@ class Tiff(Bitmap):
         profiles = imagecodecs.cms_profile("lab4"), SRGB
         return imagecodecs.cms_transform(lab, *profiles, colorspace="lab", outcolorspace="rgb")
 
-    def _check_padding(self) -> None:
+    def _check_whole(self) -> None:
         page = self._page
         start, length = max(zip(page.dataoffsets, page.databytecounts, strict=False))
         lost_tables = (page.jpegtables or b"").endswith(bytes(MIN_ZEROS))
-        if len(page.dataoffsets) < np.prod(page.chunked) or 0 in page.dataoffsets or lost_tables:
+        lost_strips = len(page.dataoffsets) < np.prod(page.chunked) or 0 in page.dataoffsets
+        # The other decoders notice a file that ends early, and forgive a wrong byte count.
+        cut_short = page.photometric == PHOTOMETRIC.YCBCR and start + length > len(self.data)
+        if lost_tables or lost_strips or cut_short:
             raise ValueError(MISSING_PIXELS)
         if page.compression == 1:
             samples = page.shaped[-1] * (page.tilewidth or page.imagewidth)

@@ -119,8 +119,8 @@ def _profile(device, space, connection, tags):
     return header.ljust(128, b"\0") + struct.pack(">I", len(tags)) + table + body
 
 
-_SHARES = np.linspace(0, 1, 1024)
-_SRGB_CURVE = linear(_SHARES * 255)
+_FRACTIONS = np.linspace(0, 1, 1024)
+_SRGB_CURVE = linear(_FRACTIONS * 255)
 
 
 def _rgb_profile(light, red, green, blue):
@@ -143,16 +143,19 @@ RGB_PROFILES = {
         _SRGB_CURVE, (0.5151, 0.2412, -0.0011), (0.292, 0.6922, 0.0419), (0.1571, 0.0666, 0.7841)
     ),
     "Adobe RGB": _rgb_profile(
-        _SHARES**2.2, (0.6097, 0.3111, 0.0195), (0.2053, 0.6257, 0.0609), (0.1492, 0.0632, 0.7446)
+        _FRACTIONS**2.2,
+        (0.6097, 0.3111, 0.0195),
+        (0.2053, 0.6257, 0.0609),
+        (0.1492, 0.0632, 0.7446),
     ),
     "ProPhoto": _rgb_profile(
-        _SHARES**1.8, (0.7977, 0.288, 0), (0.1352, 0.7119, 0), (0.0313, 0.0001, 0.8249)
+        _FRACTIONS**1.8, (0.7977, 0.288, 0), (0.1352, 0.7119, 0), (0.0313, 0.0001, 0.8249)
     ),
 }
 LINEAR_PROFILE = _rgb_profile(
-    _SHARES, (0.4361, 0.2225, 0.0139), (0.3851, 0.7169, 0.0971), (0.1431, 0.0606, 0.7141)
+    _FRACTIONS, (0.4361, 0.2225, 0.0139), (0.3851, 0.7169, 0.0971), (0.1431, 0.0606, 0.7141)
 )
-LINEAR_GREY_PROFILE = _profile(b"mntr", b"GRAY", b"XYZ ", {b"kTRC": _curve(_SHARES)})
+LINEAR_GREY_PROFILE = _profile(b"mntr", b"GRAY", b"XYZ ", {b"kTRC": _curve(_FRACTIONS)})
 CMYK_PROFILE = _cmyk_profile()
 
 

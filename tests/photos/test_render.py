@@ -19,7 +19,7 @@ from wellframed.settings import Rendition
 
 DEFAULT_SIZES = [(320, 320), (640, 360), (480, 600)]
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
-shares = st.floats(0, 1)
+fractions = st.floats(0, 1)
 
 
 def sizes(longest):
@@ -28,7 +28,7 @@ def sizes(longest):
 
 
 @seeded
-@given(sizes(2500), sizes(400), shares, shares, shares, st.integers(1, 8))
+@given(sizes(2500), sizes(400), fractions, fractions, fractions, st.integers(1, 8))
 def test_any_photo_and_size_give_an_exact_thumbnail_with_no_edge_line(
     stored, size, zoom, across, down, orientation
 ):

@@ -26,7 +26,7 @@ _PADDING = 256  # this many zeros at the end of a file are an unfinished downloa
 class Jpeg(PillowBitmap):
     plugin = JpegImageFile
     header: Any
-    blurs = 1  # a second would cost 3% of the time, and libjpeg's own scaling has none
+    blurs = 1  # for speed; libjpeg's own scaling has none
 
     def decode(self, reduction: int) -> Samples:
         """libjpeg scales by 1/2, 1/4 or 1/8 as it decodes."""

@@ -42,6 +42,7 @@ def test_deleting_is_a_plain_takedown(suspect, tmp_path):
     for product in range(150):
         (tmp_path / f"photos/products/{product}").mkdir(parents=True)
     assert suspect("products/7/front.jpg", "products/7/back.jpg") is None
+    assert suspect(*(f"products/7/{number}.jpg" for number in range(101))) == "products/7"
 
 
 def test_a_mount_point_in_fstab_is_named_unless_it_is_mounted(suspect, tmp_path):
@@ -56,6 +57,15 @@ def test_a_folder_that_the_automounter_did_not_bring_is_named(suspect, tmp_path)
     (tmp_path / "photos/net/other").mkdir(parents=True)
     (tmp_path / "mounts").write_text(f"auto.nas {tmp_path}/photos/net autofs rw 0 0\n")
     assert suspect("net/nas/2019/a.jpg") == "net/nas"
+
+
+def test_a_removable_disk_is_named_but_not_a_folder_beside_it(suspect, tmp_path, monkeypatch):
+    monkeypatch.setattr(mounts, "_REMOVABLE", [f"{tmp_path}/photos/media"])
+    for folder in ("root/other disk", "albums/kept"):
+        (tmp_path / "photos/media" / folder).mkdir(parents=True)
+    assert suspect("media/card/a.jpg") == "media/card"
+    assert suspect("media/root/card/a.jpg") == "media/root/card"
+    assert suspect("media/albums/gone/a.jpg") is None
 
 
 def test_a_link_to_a_folder_that_is_gone_is_named(suspect, tmp_path):

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import pwd
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -11,8 +12,9 @@ from pathlib import Path
 _FSTAB = Path("/etc/fstab")
 _MOUNTED = Path("/proc/self/mounts")
 # Desktops make a disk's folder here when they mount it, and remove the folder afterwards.
-_REMOVABLE = re.compile(r"/Volumes|/media(/[^/]+)?|/run/media(/[^/]+)?")
+_REMOVABLE = ("/Volumes", "/media", "/run/media")
 _MOST_MOUNTS_SIDE_BY_SIDE = 100
+_MOST_PHOTOS_OF_A_PRODUCT = 100
 
 
 def find_unmounted(missing: Mapping[Path, int]) -> Path | None:
@@ -28,15 +30,26 @@ def find_unmounted(missing: Mapping[Path, int]) -> Path | None:
             if path in expected or (path != nearest and os.path.islink(path)):  # noqa: PTH114
                 return path
         is_automatic = mounted.get(nearest) == "autofs" or (
-            _REMOVABLE.fullmatch(str(nearest)) and nearest not in mounted
+            _holds_removable_disks(nearest) and nearest not in mounted
         )
         if gone and is_automatic:
             return gone[-1]
         left_empty[nearest] += count
     # Deleting a folder's only photo is an everyday takedown, and so is emptying one of the
     # many folders that an application keeps for its products or users.
-    suspects = (folder for folder, count in left_empty.items() if count > 1 and _is_empty(folder))
-    return next((folder for folder in suspects if not _has_many_siblings(folder)), None)
+    for folder, count in left_empty.items():
+        if count == 1 or not _is_empty(folder):
+            continue
+        if count > _MOST_PHOTOS_OF_A_PRODUCT or not _has_many_siblings(folder):
+            return folder
+    return None
+
+
+def _holds_removable_disks(folder: Path) -> bool:
+    with suppress(KeyError):  # Linux keeps each user's disks in a folder of that user's name
+        if str(folder.parent) in _REMOVABLE and pwd.getpwnam(folder.name):
+            return True
+    return str(folder) in _REMOVABLE
 
 
 def _is_empty(folder: Path) -> bool:

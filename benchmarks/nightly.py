@@ -119,7 +119,7 @@ def make_up_catalogue(listed: Path, dest: Store, count: int) -> pa.Table:
     job = Job(new_id(), source, dest, spec, settings, fingerprint_of(settings, run_settings))
     dest.check_writable()
     with Lease(dest, job.run) as lease:
-        draft = Draft(dest)
+        draft = Draft(dest, logs_changes=False)
         for start in range(0, count, STEP):
             draft.add(made_up_rows(photos.slice(start, STEP), job), SCHEMA.empty_table())
         draft.publish(run_settings, None, None, lease)

@@ -1,14 +1,12 @@
 """Hand the plan to an executor, and take its results into the journal and the summary."""
 
 import logging
-import sys
 import time
-from contextlib import suppress
-from typing import Any, Never
+from contextlib import closing, suppress
 
 import pyarrow.compute as pc
-from tqdm import tqdm
 
+from wellframed.catalog.progress import Progress
 from wellframed.catalog.summary import Summary
 from wellframed.errors import WellframedError
 from wellframed.executors.base import Start
@@ -28,7 +26,7 @@ def execute(
     job: Job, plan: Plan, start: Start, journal: Journal, lease: Lease, summary: Summary
 ) -> None:
     began, first, unreachable = time.monotonic(), None, 0
-    with start(job, plan) as executor, _progress_bar(plan.counts.to_do) as bar:
+    with start(job, plan) as executor, closing(Progress(job.run, plan.counts.to_do)) as progress:
         summary.device, summary.workers = executor.device, executor.workers
         try:
             for results in executor.results():
@@ -43,9 +41,9 @@ def execute(
                     if len(summary.tracebacks) < _MOST_TRACEBACKS:
                         logger.error("A bug in wellframed cost %r:\n%s", *bug.values())
                         summary.tracebacks.append(bug["traceback"])
-                bar.update(len(photos))
                 summary.startup_seconds = first - began
                 summary.work_seconds = time.monotonic() - first
+                progress.update(len(photos), summary.work_seconds)
                 is_down = pc.all(photos["unreachable"]).as_py()
                 unreachable = unreachable + len(photos) if is_down else 0
                 if unreachable >= UNREACHABLE_PHOTOS:
@@ -57,9 +55,3 @@ def execute(
             raise
     journal.flush()
     summary.photos_per_second = plan.counts.to_do / summary.work_seconds
-
-
-def _progress_bar(total: int) -> "tqdm[Never]":
-    """In a job's log it is redrawn seldom, and a short run shows none."""
-    seldom: dict[str, Any] = {"delay": 30, "mininterval": 30, "maxinterval": 60}
-    return tqdm(total=total, unit="photo", leave=False, **({} if sys.stderr.isatty() else seldom))

@@ -1,27 +1,43 @@
 """What a run did, for people and as JSON."""
 
-from dataclasses import dataclass, field
+import json
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from wellframed.errors import WellframedError
+from wellframed.manifest.cleanup import SUMMARIES
+from wellframed.manifest.rows import count_flags
 from wellframed.manifest.schema import SUSPENDED
-from wellframed.manifest.snapshot import Snapshot
+from wellframed.manifest.snapshot import Snapshot, new_id
 from wellframed.planning.plan import PlanCounts
 from wellframed.stages.tables import Outcome
-from wellframed.storage import printable
+from wellframed.storage import Store, printable
 
 _EXAMPLES = 3
 _FEW_FAILURES = 10  # on a slow night, a bad upload or two is a large fraction, but no alarm
+
+
+class Status(StrEnum):
+    DONE = "done"
+    TOO_MANY_ERRORS = "too_many_errors"  # done and published all the same
+    REFUSED = "refused"  # before any work
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
 
 
 @dataclass
 class Summary:
     """`photos` = `unchanged` + `cropped` + `same_bytes` + `failed`, except in a dry run."""
 
-    run: str
-    source: str
-    dest: str
+    run: str = field(default_factory=new_id)
+    source: str | None = None  # None until it is opened, since as typed it may hold a password
+    dest: str | None = None
+    status: Status | None = None
+    error: str | None = None  # why it was refused or failed
     dry_run: bool = False
     manifest: str | None = None  # the current one's id
     published: bool = False  # whether this run wrote it
@@ -42,6 +58,8 @@ class Summary:
     files_deleted: int = 0
     catalogue_photos: int = 0
     catalogue_errors: int = 0  # photos whose last try failed, in this run or an earlier one
+    flags: dict[str, int] = field(default_factory=dict)  # of the rows that this run made
+    catalogue_flags: dict[str, int] = field(default_factory=dict)
     too_many_errors: bool = False
     plan: PlanCounts = field(default_factory=PlanCounts)
     seconds: float = 0.0
@@ -49,6 +67,7 @@ class Summary:
     startup_seconds: float = 0.0  # of Ray and the first worker
     work_seconds: float = 0.0
     photos_per_second: float = 0.0  # over `work_seconds`
+    stage_seconds: dict[str, float] = field(default_factory=dict)  # summed over all photos
     first_errors: dict[str, str] = field(default_factory=dict)  # by key
     tracebacks: list[str] = field(default_factory=list)  # of the first bugs that cost a photo
     notes: list[str] = field(default_factory=list)
@@ -62,6 +81,10 @@ class Summary:
         self.archived += len(outcomes[Outcome.ARCHIVED])  # the listing cannot tell them all
         self.photos -= len(outcomes[Outcome.ARCHIVED])
         self.newly_failed += pc.sum(photos["newly_failed"]).as_py()
+        self.flags = dict(count_flags(results.filter(results["changed"])) + Counter(self.flags))
+        for seconds in photos["seconds"].to_pylist():
+            for stage, spent in seconds:
+                self.stage_seconds[stage] = self.stage_seconds.get(stage, 0) + spent
         suspended = results["key"].filter(pc.equal(results["override"], SUSPENDED))
         self.suspended += len(pc.unique(suspended))
         self.thumbnails_written += pc.sum(results["rendered"]).as_py()
@@ -74,6 +97,22 @@ class Summary:
         if snapshot is not None:
             self.manifest = snapshot.id
             self.catalogue_photos, self.catalogue_errors = snapshot.photos, snapshot.errors
+            self.catalogue_flags = snapshot.flags
+
+    def stopped_by(self, error: BaseException) -> None:
+        if not isinstance(error, Exception):
+            self.status = Status.INTERRUPTED
+        elif isinstance(error, WellframedError):
+            has_begun = self.device is not None or self.published
+            self.status, self.error = Status.FAILED if has_begun else Status.REFUSED, str(error)
+        else:
+            self.status, self.error = Status.FAILED, f"{type(error).__name__}: {error}"
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), indent=2)
+
+    def store_in(self, dest: Store) -> None:
+        dest.write(f"{SUMMARIES}/{self.run}.json", self.to_json().encode())
 
     def check_errors(self, max_error_share: float) -> None:
         """One night's failures count apart, as a large catalogue would hide them for weeks."""
@@ -81,6 +120,7 @@ class Summary:
             self.catalogue_errors > max_error_share * self.catalogue_photos
             or self.newly_failed > max(max_error_share * self.plan.to_do, _FEW_FAILURES)
         )
+        self.status = Status.TOO_MANY_ERRORS if self.too_many_errors else Status.DONE
 
     def text(self) -> str:
         ignored = _counts(skipped=self.skipped, unsupported=self.unsupported)

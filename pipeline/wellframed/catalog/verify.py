@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from wellframed.errors import WellframedError
 from wellframed.layout import POINTER
+from wellframed.manifest.added import added_paths
 from wellframed.manifest.cleanup import clean_up, delete_files, ledger_paths
 from wellframed.manifest.commit import Draft
 from wellframed.manifest.inventory import Inventory
@@ -20,8 +21,9 @@ from wellframed.manifest.parquet import Damaged, read_parquet
 from wellframed.manifest.recovery import find_pointer, recover_rows
 from wellframed.manifest.rows import among, files_of
 from wellframed.manifest.schema import FILE_COLUMNS, FILES_SCHEMA, SCHEMA
-from wellframed.manifest.snapshot import Part, new_id, snapshot_path
+from wellframed.manifest.snapshot import Part, Snapshot, new_id, snapshot_path
 from wellframed.manifest.spans import read_part
+from wellframed.manifest.takedowns import read_tombstones
 from wellframed.overrides.stored import read_overrides
 from wellframed.planning.guards import removal_objection
 from wellframed.planning.run_settings import remembered_settings
@@ -102,6 +104,7 @@ class _Check:
         self.report.add("pointer", self.pointer.damaged)
         self._damaged_state = list(self._check_state())
         self.report.add("state", self._damaged_state)
+        self._taken_down = [tombstone.key for tombstone in read_tombstones(dest)]
         self._recovered: dict[str, pa.Table] = {}  # by the path of a damaged part
         cropped = [self._check_part(part) for part in current.parts]
         keys = pa.chunked_array(cropped, pa.string())
@@ -126,19 +129,18 @@ class _Check:
         if self.report.counts.keys() & {"parts", "thumbnails", "maps", "sources"}:
             current = self._mended().publish(current.run_settings, current, tag, lease)
         clean_up(dest, current, self._settings.keep_days, lease)
-        self._clear_unaccounted(lease)
+        self._clear_unaccounted(lease, current)
         self.report.manifest, self.report.repaired = current.id, True
 
     def _check_state(self) -> Iterator[str]:
         """Accounts for the files that it names, and yields those of its own that are damaged."""
         # A run moves names from claims to the journal to the ledger, so read them in that order.
-        for find_paths in (claim_paths, journal_paths, ledger_paths):
+        for find_paths in (added_paths, claim_paths, journal_paths, ledger_paths):
             for path in find_paths(self._dest):
                 try:
                     with suppress(NotFound):
                         table = read_parquet(self._dest, path)
-                        files = table if "path" in table.column_names else files_of(table)
-                        self._files.account_for(files["path"])
+                        self._files.account_for(files_of(table)["path"])
                 except (Damaged, KeyError):
                     yield path
 
@@ -150,10 +152,11 @@ class _Check:
             self.report.add("parts", [part.path])
             rows = recover_rows(self._dest, self._current, part, self._files)
             self._recovered[part.path] = rows
+        self._files.account_for(files_of(rows)["path"])
+        rows = rows.filter(pc.invert(among(rows["key"], self._taken_down)))
         for column in FILE_COLUMNS:
             lost = pc.unique(rows[column].filter(self._files.lost(rows, column)))
             self.report.add("thumbnails" if column == "thumbnail" else "maps", lost.to_pylist())
-        self._files.account_for(files_of(rows)["path"])
         return pc.unique(rows["key"].filter(pc.equal(rows["status"], "ok")))
 
     def _unaccounted(self) -> Iterator[pa.Array]:
@@ -161,7 +164,7 @@ class _Check:
             yield paths.filter(pc.match_substring_regex(paths, OUR_FILES))
 
     def _mended(self) -> Draft:
-        draft = Draft(self._dest)
+        draft = Draft(self._dest, logs_changes=not self._recovered)
         for part in self._current.parts:
             rows = self._recovered.get(part.path)
             rows = read_part(self._dest, part, SCHEMA) if rows is None else rows
@@ -169,13 +172,13 @@ class _Check:
             draft.add(self._files.without_lost_files(staying), rows)
         return draft
 
-    def _clear_unaccounted(self, lease: Lease) -> None:
+    def _clear_unaccounted(self, lease: Lease, current: Snapshot) -> None:
         """The files of lost rows may be on live pages, so they are left for the next run."""
         keys = self._keys_of_damaged_parts()
         for paths in self._unaccounted():
             owners = pa.array(map(keys.get, key_hashes_in(paths).to_pylist()), pa.string())
             files = pa.table([owners, paths], schema=FILES_SCHEMA)
-            delete_files(self._dest, files.filter(owners.is_null()), lease)
+            delete_files(self._dest, files.filter(owners.is_null()), lease, current)
             if len(claimed := files.drop_null()):
                 write_claim(self._dest, claimed)
 

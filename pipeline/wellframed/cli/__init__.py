@@ -11,10 +11,15 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
+from wellframed import __version__
+from wellframed.cli import logs
 from wellframed.errors import WellframedError
 
 COMMANDS = {
     "crop": "crop a folder or bucket of photos",
+    "add": "crop photos that were uploaded just now, without a run",
+    "takedown": "delete photos' thumbnails now, without a run",
+    "changes": "list the rows added, changed and removed since a manifest",
     "review": "write a page on which to judge, compare and adjust a catalogue's crops",
     "overrides": "import, undo, remove or export editors' overrides",
     "manifests": "list a catalogue's manifests, or roll back to one",
@@ -34,29 +39,31 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     status = _BY_SIGNAL + signal.SIGPIPE
-    try:
-        with _exiting_on_sigterm():
-            arguments = _parser(words).parse_args(words)
-            status = arguments.run(arguments)
-            sys.stdout.flush()
-    except BrokenPipeError:  # as after `| head -1`; Python would complain again as it exits
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except WellframedError as error:
-        return _say(str(error), REFUSED)
-    except KeyboardInterrupt:
-        return _stopped(signal.SIGINT, words)
-    except SystemExit as error:
-        if error.code != signal.SIGTERM:
-            raise
-        return _stopped(signal.SIGTERM, words)
-    except Exception:
-        traceback.print_exc()
-        return _say("stopped by an unexpected error; the traceback is above", CRASHED)
+    with logs.to_stderr() as handler:
+        try:
+            with _exiting_on_sigterm():
+                arguments = _parser(words).parse_args(words)
+                logs.configure(handler, arguments)
+                status = arguments.run(arguments)
+                sys.stdout.flush()
+        except BrokenPipeError:  # as after `| head -1`; Python would complain again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except WellframedError as error:
+            return _failed(str(error), REFUSED)
+        except KeyboardInterrupt:
+            return _stopped(signal.SIGINT, words)
+        except SystemExit as error:
+            if error.code != signal.SIGTERM:
+                raise
+            return _stopped(signal.SIGTERM, words)
+        except Exception:
+            return _failed(f"stopped by an unexpected error\n{traceback.format_exc()}", CRASHED)
     return int(status)
 
 
 def _parser(words: list[str]) -> argparse.ArgumentParser:
     parser = _Parser(prog="wellframed", description="Crop a whole photo catalogue well.")
+    parser.add_argument("--version", action="version", version=f"wellframed {__version__}")
     subcommands = parser.add_subparsers(dest="command", required=True)
     for name, summary in COMMANDS.items():
         subcommand = subcommands.add_parser(
@@ -68,6 +75,7 @@ def _parser(words: list[str]) -> argparse.ArgumentParser:
         if words[:1] == [name]:  # the others' imports would only slow the start
             module = import_module(f"{__name__}.{name}")
             module.add_arguments(subcommand)
+            logs.add_arguments(subcommand)
             subcommand.set_defaults(run=module.run)
     return parser
 
@@ -87,9 +95,10 @@ def _exiting_on_sigterm() -> Iterator[None]:
 
 def _stopped(cause: signal.Signals, words: list[str]) -> int:
     resumes = "; the same command goes on from here" if words[0] in ("crop", "train") else ""
-    return _say(f"stopped by {cause.name}{resumes}", _BY_SIGNAL + cause)
+    return _failed(f"stopped by {cause.name}{resumes}", _BY_SIGNAL + cause)
 
 
-def _say(message: str, status: int) -> int:
-    print(f"wellframed: {message}", file=sys.stderr)
-    return status
+def _failed(message: str, status: int) -> int:
+    fields = {"event": "end", "exit_status": int(status)}
+    logs.logger.error("wellframed: %s", message.rstrip(), extra={"fields": fields})
+    return int(status)

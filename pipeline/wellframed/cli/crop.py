@@ -1,13 +1,13 @@
 """`wellframed crop`: crop a folder, bucket or list of photos."""
 
 import argparse
-import json
-from dataclasses import asdict
 
-from wellframed.config import keys_in, load_settings
 from wellframed.planning.options import RunOptions
-from wellframed.settings import CropSettings, parse_sizes
 
+_SETTINGS = (
+    *("render", "limit", "model", "people", "device", "workers", "maps", "stable_names"),
+    *("max_error_share", "include", "exclude", "placeholder"),
+)
 _OPTIONS = {
     "dry_run": "print the plan, and write nothing",
     "decide_again": "choose again the crops that an earlier model or earlier rules chose",
@@ -41,8 +41,8 @@ examples:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EPILOG
     add = parser.add_argument
-    add("source", metavar="SOURCE", help="a folder, s3://bucket/prefix, one photo or a list")
-    add("dest", metavar="DEST", help="a folder or s3://bucket/prefix for thumbnails and manifest")
+    add("source", metavar="SOURCE", help="a folder, a bucket's URL, one photo or a list")
+    add("dest", metavar="DEST", help="a folder or a bucket's URL, for thumbnails and manifest")
     add(
         "--size",
         action="append",
@@ -65,7 +65,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--maps", action=switch, help="write saliency maps and heatmaps to DEST/maps")
     add("--placeholder", action=switch, help="give each row a BlurHash")
     add("--stable-names", action=switch, help="leave the digest out of thumbnails' names")
-    add("--max-error-share", type=float, metavar="S", help="exit with 1 above this share (0 to 1)")
+    add("--max-error-share", type=float, metavar="S", help="exit with 1 above this fraction")
+    add("--metrics-file", metavar="FILE", help="write the counts there for Prometheus")
     add("--json", action="store_true", help="print the summary as JSON")
 
     add = parser.add_argument_group("for a DEST that has a manifest").add_argument
@@ -76,22 +77,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     options = vars(arguments)
-    named = ["render", "limit", "model", "people", "device", "workers", "maps", "stable_names"]
-    given = {
-        name: options[name]
-        for name in [*named, "max_error_share", "include", "exclude", "placeholder"]
-    }
-    given["renditions"] = parse_sizes(arguments.size)
-    settings = load_settings(CropSettings, arguments.config, given)
+    given = {name: options[name] for name in _SETTINGS} | {"sizes": arguments.size}
 
-    from wellframed.catalog.run import crop_catalog
+    from wellframed.catalog.monitoring import run_monitored  # `--help` need not wait for these
+    from wellframed.catalog.summary import Summary
 
     run_options = RunOptions(
         drop_sizes=tuple(arguments.drop_size),
-        overrides=arguments.overrides,
-        config_keys=keys_in(arguments.config),
-        **{name: options[name] for name in _OPTIONS},
+        **{name: options[name] for name in (*_OPTIONS, "overrides", "metrics_file")},
     )
-    summary = crop_catalog(arguments.source, arguments.dest, settings, run_options)
-    print(json.dumps(asdict(summary), indent=2) if arguments.json else summary.text())
+    summary = Summary()
+    try:
+        run_monitored(
+            summary, arguments.source, arguments.dest, arguments.config, given, run_options
+        )
+    finally:
+        if arguments.json:
+            print(summary.to_json())
+    if not arguments.json:
+        print(summary.text())
     return 1 if summary.too_many_errors else 0

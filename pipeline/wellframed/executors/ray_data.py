@@ -21,7 +21,7 @@ from wellframed.stages.job import Job
 from wellframed.stages.workers import CpuWorker, GpuWorker
 
 # An actor spends most of its time on one CPU, shortlisting windows, so several share a GPU.
-_ACTORS_PER_GPU = 5
+ACTORS_PER_GPU = 5
 _CPUS_PER_GPU_ACTOR = 3  # its own, and the two whose decoding it keeps up with
 _SPARE_STARTS = 3
 TORCH_DEVICE = "cuda"
@@ -132,7 +132,7 @@ class RayExecutor:
         )
 
     def _on_gpus(self, photos: ray.data.Dataset) -> ray.data.Dataset:
-        actors = min(self._gpus * _ACTORS_PER_GPU, max(self.workers // _CPUS_PER_GPU_ACTOR, 1))
+        actors = min(self._gpus * ACTORS_PER_GPU, max(self.workers // _CPUS_PER_GPU_ACTOR, 1))
         tasks: dict[str, Any] = {
             "compute": ray.data.TaskPoolStrategy(size=self.workers),
             **_WHOLE_BLOCKS,
@@ -142,7 +142,7 @@ class RayExecutor:
             fn_constructor_args=[self._job_ref, TORCH_DEVICE],
             compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=actors, max_size=actors),
             num_cpus=0,
-            num_gpus=1 / _ACTORS_PER_GPU,
+            num_gpus=1 / ACTORS_PER_GPU,
             batch_size=largest_block(self._job.settings),
             batch_format="pyarrow",
         )
@@ -152,7 +152,7 @@ class RayExecutor:
         settings = self._job.settings
         if settings.device == "cpu" or is_gbvs(settings.model):  # GBVS has no network
             return False
-        probe = ray.remote(num_cpus=0, num_gpus=1 / _ACTORS_PER_GPU)(_device_fault)
+        probe = ray.remote(num_cpus=0, num_gpus=1 / ACTORS_PER_GPU)(_device_fault)
         fault = ray.get(probe.remote(TORCH_DEVICE)) if self._gpus else "Ray sees no GPU"
         if fault and settings.device == "gpu":
             raise WellframedError(f"--device gpu, but {fault}")

@@ -1,9 +1,9 @@
-"""The only place where thumbnails, maps and manifests are deleted.
+"""Delete the thumbnails, maps and manifests whose time is up.
 
 A run deletes no file for being found in DEST. It must be in the ledger of retired files, which
 gets its paths only from manifests, journals and workers' claims, and the current manifest must
-not name it, nor a journal that can still be taken up. It then goes at once if its photo has left
-the catalogue, or else after `keep_days`.
+not name it, nor a journal or an `add` that can still be taken up. It then goes at once if its photo
+has left the catalogue, or else after `keep_days`.
 """
 
 import posixpath
@@ -16,6 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wellframed.layout import MANIFESTS, OUTPUT_FOLDERS
+from wellframed.manifest.added import read_added
+from wellframed.manifest.change_log import FOLDER, log_deleted
 from wellframed.manifest.journal import (
     RANDOM_NAME,
     claim_paths,
@@ -73,7 +75,7 @@ def clean_up(dest: Store, current: Snapshot, keep_days: float, lease: Lease) -> 
     if not expired and dest.stat(TAKEDOWN_DUE) is None:
         return 0
     kept = [path for path in ledger if time_of(path) >= cutoff]
-    deleted = _sweep(dest, [*current.parts, *unfinished], expired, kept, lease)
+    deleted = _sweep(dest, current, unfinished, expired, kept, lease)
     dest.delete([*expired, TAKEDOWN_DUE])
     return deleted
 
@@ -120,7 +122,9 @@ def _resumable(
 
 def _delete_manifests(dest: Store, current: Snapshot, cutoff: datetime) -> None:
     """A manifest's time starts when the next one replaces it."""
-    paths = list_paths(dest, MANIFESTS, rf"{ID_PATTERN}/(manifest\.json|part-\d+\.parquet)")
+    paths = list_paths(
+        dest, MANIFESTS, rf"{ID_PATTERN}/(manifest\.json|(part-\d+|{FOLDER}/[\w-]+)\.parquet)"
+    )
     old = [path for path in paths if time_of(path) < cutoff and current.id not in path]
     if not old:
         return
@@ -132,8 +136,14 @@ def _delete_manifests(dest: Store, current: Snapshot, cutoff: datetime) -> None:
 
 
 def _sweep(
-    dest: Store, live: Sequence[Part], expired: Sequence[str], kept: Sequence[str], lease: Lease
+    dest: Store,
+    current: Snapshot,
+    unfinished: Sequence[Part],
+    expired: Sequence[str],
+    kept: Sequence[str],
+    lease: Lease,
 ) -> int:
+    live, just_added = [*current.parts, *unfinished], files_of(read_added(dest))
     expired_parts, kept_parts = find_parts(dest, expired), find_parts(dest, kept)
     in_use = PartReader(dest, live, NAMING_FILES)
     old_ledger = PartReader(dest, expired_parts, FILES_SCHEMA)
@@ -147,16 +157,24 @@ def _sweep(
         gone = without(young, "key", present(rows))
         # A file can be retired, made again and retired again: its latest entry counts.
         due = pa.concat_tables([without(old, "path", young), gone])
-        deleted += delete_files(dest, without(due, "path", files_of(rows)), lease)
+        due = without(due, "path", pa.concat_tables([files_of(rows), just_added]))
+        deleted += delete_files(dest, due, lease, current)
         taken_down.append(gone.select(["key"]))
     if any(map(len, taken_down)):
         _forget(dest, kept, pa.concat_tables(taken_down))
     return deleted
 
 
-def delete_files(dest: Store, files: pa.Table, lease: Lease) -> int:
+def output_paths(files: pa.Table) -> pa.Array:
+    """Only these are ever deleted, whatever a damaged record may name."""
     paths = pc.unique(files["path"])
-    paths = paths.filter(pc.match_substring_regex(paths, f"^({'|'.join(OUTPUT_FOLDERS)})/"))
+    return paths.filter(pc.match_substring_regex(paths, f"^({'|'.join(OUTPUT_FOLDERS)})/"))
+
+
+def delete_files(dest: Store, files: pa.Table, lease: Lease, current: Snapshot) -> int:
+    paths = output_paths(files)
+    if len(paths):
+        log_deleted(dest, current.id, files, is_new=current.id in lease.published)
     for start in range(0, len(paths), _DELETE_BATCH):
         lease.confirm()
         dest.delete(paths.slice(start, _DELETE_BATCH).to_pylist())

@@ -61,6 +61,7 @@ class Lease:
         self._ended = threading.Event()
         self._renewer = threading.Thread(target=self._keep, daemon=True)
         self._lost = False
+        self.published: list[str] = []  # the manifests that were published under it
 
     def __enter__(self) -> "Lease":
         holder, tag = read_holder(self._dest)

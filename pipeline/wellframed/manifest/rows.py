@@ -1,5 +1,6 @@
 """Set operations on tables of manifest rows."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import pyarrow as pa
@@ -47,9 +48,16 @@ def same(first: pa.ChunkedArray, second: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def files_of(rows: pa.Table) -> pa.Table:
-    """The thumbnails and maps that the rows name, as FILES_SCHEMA."""
+    """The thumbnails and maps that the rows name, as FILES_SCHEMA, which they may have already."""
+    if "path" in rows.column_names:
+        return rows
     tables = [pa.table([rows["key"], rows[name]], schema=FILES_SCHEMA) for name in FILE_COLUMNS]
     return pa.concat_tables(tables).drop_null()
+
+
+def count_flags(rows: pa.Table) -> Counter[str]:
+    counts = pc.value_counts(pc.list_flatten(rows["flags"])).to_pylist()
+    return Counter({one["values"]: one["counts"] for one in counts})
 
 
 def count_photos(rows: pa.Table) -> int:

@@ -62,6 +62,8 @@ class Snapshot(BaseModel):
     errors: int  # photos whose last try failed
     run_settings: RunSettings = Field(alias="recipe")
     parts: list[Part]  # in the order of their keys; no photo lies in two
+    changes: list[Part] | None = None  # see change_log.py; None if there is no log
+    flags: dict[str, int] = {}  # how many rows have each
 
     def to_json(self) -> bytes:
         fields = self.model_dump(mode="json", by_alias=True)

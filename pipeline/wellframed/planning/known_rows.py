@@ -1,4 +1,4 @@
-"""The rows that a run starts from: the manifest's, and what killed runs had finished."""
+"""The rows that a run starts from: the manifest's, and what killed runs and `add` have finished."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wellframed.layout import MISSING_VERSION
-from wellframed.manifest.rows import among, latest, replace, same
+from wellframed.manifest.rows import among, latest, look_up, replace, same
 from wellframed.manifest.shared_ids import one_row_for_all_ids
 from wellframed.manifest.snapshot import Part, time_of
 from wellframed.manifest.spans import PartReader, Span
+from wellframed.planning.between_runs import BetweenRuns
 from wellframed.planning.fingerprints import Wanted
 from wellframed.storage import Store
 
@@ -19,7 +20,8 @@ from wellframed.storage import Store
 @dataclass(frozen=True)
 class SpanRows:
     rows: pa.Table  # one for each photo and rendition, sorted
-    stored: pa.Table  # all that the parts hold, also those that were passed over
+    published: pa.Table  # the manifest's own
+    unpublished: pa.Table  # all of journals and of `add`, also those that were passed over
     is_changed: bool  # whether `rows` differ from the manifest's
     relabelled: int  # photos to which the list now gives another id
     gone: pa.Array  # the keys of cropped photos that are listed, but that their store lacks
@@ -34,28 +36,23 @@ class KnownRows:
         manifest: Sequence[Part],
         journals: Sequence[Part],
         claimed: pa.ChunkedArray,
+        between: BetweenRuns,
         wanted: Wanted,
         schema: pa.Schema,
     ) -> None:
         self._manifest, self._journals = (PartReader(dest, x, schema) for x in (manifest, journals))
-        self._claimed, self._wanted = claimed, wanted
+        self._claimed, self._between, self._wanted = claimed, between, wanted
         self._written = max((time_of(part.path) for part in [*manifest, *journals]), default=None)
 
     def within(self, span: Span, photos: pa.Table) -> SpanRows:
-        published, unfinished = self._manifest.within(span), self._journals.within(span)
-        rows, overwritten, is_changed = one_row_for_all_ids(published), self._claimed, False
-        if len(unfinished):
-            # Only current rows are taken up, so a stopped run with a wrong option leaves no trace.
-            newest = latest(unfinished)
-            is_current = self._wanted.compare(newest)["is_current"]
-            rows = latest(pa.concat_tables([rows, newest.filter(is_current)]))
-            passed_over = newest["thumbnail"].filter(pc.invert(is_current)).drop_null()
-            overwritten = pa.chunked_array([*overwritten.chunks, *passed_over.chunks], pa.string())
-            is_changed = pc.any(is_current).as_py()
-        if len(overwritten) and self._wanted.settings.stable_names:
-            # A killed run may have put another picture under the row's name.
-            is_suspect = among(rows["thumbnail"], overwritten)
-            rows = replace(rows, "settings", pc.if_else(is_suspect, None, rows["settings"]))
+        published = self._manifest.within(span)
+        unpublished, rows, is_changed = self._with_unpublished(span, photos, published)
+        if self._between.taken_down:
+            is_down = among(rows["key"], self._between.taken_down)
+            rows, is_changed = (
+                rows.filter(pc.invert(is_down)),
+                is_changed or bool(pc.any(is_down).as_py()),
+            )
 
         listed = photos.take(pc.index_in(rows["key"], photos["key"]))  # null where it is not
         ids = pc.if_else(listed["key"].is_valid(), listed["id"], rows["id"])
@@ -73,8 +70,38 @@ class KnownRows:
         is_dropped = pc.or_(is_dropped, self._is_unwanted(rows, listed))
         if pc.any(is_dropped).as_py():
             rows, is_changed = rows.filter(pc.invert(is_dropped)), True
-        stored = pa.concat_tables([published, unfinished])
-        return SpanRows(rows, stored, is_changed, relabelled, gone)
+        return SpanRows(rows, published, unpublished, is_changed, relabelled, gone)
+
+    def _with_unpublished(
+        self, span: Span, photos: pa.Table, published: pa.Table
+    ) -> tuple[pa.Table, pa.Table, bool]:
+        """All unpublished rows; the manifest's with the usable ones over them; whether any is."""
+        rows, overwritten = one_row_for_all_ids(published), self._claimed
+        journal, added = self._journals.within(span), span.select(self._between.added)
+        unpublished = pa.concat_tables([journal, added.select(journal.column_names)])
+        is_changed = len(added) > 0  # even those that are passed over must have their files retired
+        if len(unpublished):
+            # A run that worked beside an `add` may have published newer bytes than that saw.
+            version = look_up(added, photos, "version")
+            is_newest = pc.or_(
+                same(added["version"], version),
+                pc.invert(same(look_up(added, rows, "version"), version)),
+            )
+            is_usable = pc.and_(pc.and_(added["is_whole"], version.is_valid()), is_newest)
+            usable, others = added.filter(is_usable), added.filter(pc.invert(is_usable))
+            newest = latest(pa.concat_tables([journal, usable.select(journal.column_names)]))
+            # Only current rows are taken up, so a stopped run with a wrong option leaves no trace.
+            is_current = self._wanted.compare(newest)["is_current"]
+            rows = latest(pa.concat_tables([rows, newest.filter(is_current)]))
+            is_changed |= bool(pc.any(is_current).as_py())
+            passed_over = newest["thumbnail"].filter(pc.invert(is_current)), others["thumbnail"]
+            chunks = [chunk for paths in (overwritten, *passed_over) for chunk in paths.chunks]
+            overwritten = pa.chunked_array(chunks, pa.string()).drop_null()
+        if len(overwritten) and self._wanted.settings.stable_names:
+            # A killed run may have put another picture under the row's name.
+            is_suspect = among(rows["thumbnail"], overwritten)
+            rows = replace(rows, "settings", pc.if_else(is_suspect, None, rows["settings"]))
+        return unpublished, rows, is_changed
 
     def _is_unwanted(self, rows: pa.Table, listed: pa.Table) -> pa.ChunkedArray:
         """The rows of listed photos for sizes that are dropped, or that are not for them."""

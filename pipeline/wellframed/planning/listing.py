@@ -1,7 +1,7 @@
 """SOURCE's photos, held sorted by key so that they can be compared a span at a time."""
 
 import bisect
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -41,9 +41,18 @@ class Listing:
 
     def holding(self, keys: pa.Array) -> list[str]:
         """Those of the keys that are listed."""
+        if not len(keys):
+            return []
         listed = self._table["key"]
         found: list[str] = listed.filter(pc.is_in(listed, keys.cast(listed.type))).to_pylist()
         return found
+
+    def leave_out(self, keys: Collection[str]) -> None:
+        if keys:
+            listed = self._table["key"]
+            self._table = self._table.filter(
+                pc.invert(pc.is_in(listed, pa.array(keys, listed.type)))
+            )
 
     def _key(self, index: int) -> str:
         return str(self._table["key"][index].as_py())

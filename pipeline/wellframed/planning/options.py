@@ -15,4 +15,5 @@ class RunOptions:
     new_source: bool = False
     reapply: bool = False
     overrides: str | None = None  # a table to merge into DEST's overrides
+    metrics_file: str | None = None  # for Prometheus
     config_keys: frozenset[str] | None = None  # those in the config file; None if there is none

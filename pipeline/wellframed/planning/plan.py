@@ -1,6 +1,6 @@
 """Compare the listing with the rows that DEST has, in Arrow, and find the photos to do."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -16,6 +16,7 @@ from wellframed.manifest.schema import SCHEMA, STALE
 from wellframed.manifest.snapshot import Snapshot
 from wellframed.manifest.spans import PartReader, Span, spans_over
 from wellframed.overrides.stored import Overrides
+from wellframed.planning.between_runs import BetweenRuns
 from wellframed.planning.fingerprints import Wanted
 from wellframed.planning.known_rows import KnownRows, SpanRows
 from wellframed.planning.listing import Listing
@@ -53,12 +54,14 @@ class Plan:
         listing: Listing,
         before: Snapshot | None,
         journal: Journal,
+        between: BetweenRuns,
         wanted: Wanted,
     ) -> None:
         self.source, self.dest, self.listing, self.wanted = source, dest, listing, wanted
         self.settings, self.counts = wanted.settings, PlanCounts()
         self.changes_rows = False  # whether the manifest changes even if no photo gets new rows
         self._published, self._journal = before.parts if before else [], journal
+        self._between = between
         claims = read_claims(dest, claim_paths(dest) if self.settings.stable_names else [])
         self._claimed = claims["path"]
         self._due: dict[Span, pa.Array] = {}  # a mask over each span's photos
@@ -95,9 +98,12 @@ class Plan:
                 return True
         return False
 
-    def draft(self) -> Draft:
+    def draft(self, taken_down: Collection[str] = ()) -> Draft:
         """The known rows with this run's over them, less what has gone."""
-        draft, known = Draft(self.dest), self._known_rows(SCHEMA)
+        draft, known = (
+            Draft(self.dest, logs_changes=bool(self._published)),
+            self._known_rows(SCHEMA),
+        )
         results = PartReader(self.dest, self._journal.parts, SCHEMA)
         for span in self._spans():
             photos = self.listing.within(span)
@@ -106,7 +112,9 @@ class Plan:
             if self.settings.limit is None:
                 stays = among(rows["key"], photos["key"])
                 rows = rows if pc.all(stays).as_py() else rows.filter(stays)
-            draft.add(rows, pa.concat_tables([before.stored, new]))
+            if taken_down:
+                rows = rows.filter(pc.invert(among(rows["key"], taken_down)))
+            draft.add(rows, before.published, before.unpublished, new)
         return draft
 
     def _spans(self) -> list[Span]:
@@ -115,7 +123,7 @@ class Plan:
 
     def _known_rows(self, schema: pa.Schema) -> KnownRows:
         parts = self._published, self._journal.earlier_parts
-        return KnownRows(self.dest, *parts, self._claimed, self.wanted, schema)
+        return KnownRows(self.dest, *parts, self._claimed, self._between, self.wanted, schema)
 
     def _count(self, span: Span, photos: pa.Table, known: SpanRows) -> None:
         counts, rows = self.counts, known.rows

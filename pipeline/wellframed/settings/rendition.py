@@ -107,10 +107,10 @@ class Rendition(Settings):
         return self.size if self.shape == "fixed" else self.picture_size(box)
 
 
-def parse_sizes(texts: Iterable[str]) -> dict[str, dict[str, int | str]]:
+def parse_sizes(texts: Iterable[str] | str) -> dict[str, dict[str, int | str]]:
     """Renditions from words like `wide=640x360:tight`. A bare `640x360` is its own name."""
     renditions: dict[str, dict[str, int | str]] = {}
-    for text in texts:
+    for text in [texts] if isinstance(texts, str) else texts:
         for part in text.split(","):
             name, _, size = unicodedata.normalize("NFKC", part).rpartition("=")
             size, *words = (word.strip() for word in size.lower().split(":"))

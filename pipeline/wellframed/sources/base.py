@@ -82,6 +82,10 @@ class Source(ABC):
         store, name = self._find(key)
         return store.stat(name)
 
+    def list_version(self) -> str | None:
+        """The version of the list's own file; None if SOURCE is no list."""
+        return None
+
     def conditions(self, keys: pa.Array, column: Column = no_columns) -> NDArray[np.uint64]:
         return conditions_met(keys, column, self._settings, self.pattern_root)
 

@@ -53,7 +53,12 @@ class ListSource(Source):
         # A list names each photo on purpose, and its paths may well run through `~/.local`.
         names = NameFilter(self._folder, settings.include, settings.exclude, skips_hidden=False)
         super().__init__(store, name, settings, names)
+        self._name = name
         self._output = [dest.locate(f"{folder}/") for folder in OUTPUT_FOLDERS] if dest else []
+
+    def list_version(self) -> str | None:
+        entry = self._store.stat(self._name)
+        return entry.version if entry else None
 
     def _files(self, counts: ListingCounts) -> Batches:
         rows = self._read_rows()

@@ -31,11 +31,16 @@ def model_stages(spec: ModelSpec, settings: CropSettings, device: str | None = N
 class IsolatedStages(Stage):
     """Threads may share it. `make_stages` is called in the child."""
 
-    name = "isolated"  # its time includes its stages', and the wait for the child
+    name = "isolated"
 
     def __init__(self, make_stages: Callable[[], Sequence[Stage]], limits: Limits) -> None:
         self._child = Isolated(partial(_InChild, make_stages), limits)
         self.start, self.close = self._child.start, self._child.close
+
+    def __call__(self, items: Sequence[WorkItem]) -> None:
+        super().__call__(items)
+        for item in items:  # its stages have counted their own time, and the rest is waiting
+            item.seconds.pop(self.name, None)
 
     def is_needed(self, item: WorkItem) -> bool:
         return item.needs.infer or bool(item.needs.render) or item.needs.cut is not None

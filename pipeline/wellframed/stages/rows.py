@@ -20,6 +20,7 @@ from wellframed.manifest.schema import (
 from wellframed.manifest.snapshot import digest
 from wellframed.photos import CONTENT_TYPES, EXTENSIONS
 from wellframed.records import Flag
+from wellframed.settings import CropSettings
 from wellframed.stages.base import Failure, WorkItem
 from wellframed.stages.job import Job
 from wellframed.stages.needs import overrides_of
@@ -98,32 +99,34 @@ def _kept_row(row: Row, item: WorkItem, name: str) -> Row:
 
 
 def _new_row(item: WorkItem, job: Job, name: str) -> Row:
+    made_by = {"model": job.fingerprint.model, "rules": job.fingerprint.rules}
+    return dict.fromkeys(_COLUMNS) | crop_columns(item, name) | made_by
+
+
+def crop_columns(item: WorkItem, name: str) -> Row:
     assert item.photo_size is not None
-    return {
-        **dict.fromkeys(_COLUMNS),
-        **item.details,
-        **item.crops[name],
-        "status": "ok",
-        "width": item.photo_size[0],
-        "height": item.photo_size[1],
-        "checksum": item.checksum,
-        "model": job.fingerprint.model,
-        "rules": job.fingerprint.rules,
-    }
+    photo = {"width": item.photo_size[0], "height": item.photo_size[1], "checksum": item.checksum}
+    return item.details | item.crops[name] | photo | {"status": "ok"}
 
 
-def _for_size(row: Row, job: Job, name: str) -> Row:
-    """The columns that follow from a crop and one size. Variants differ in these alone."""
-    rendition, box = job.settings.outputs[name], box_of(row)
+def size_columns(row: Row, name: str, settings: CropSettings) -> Row:
+    """The row with the columns that follow from its crop and one size."""
+    rendition, box = settings.outputs[name], box_of(row)
     flags = [flag for flag in row["flags"] if flag != Flag.LOW_RESOLUTION]
     width, height = rendition.thumbnail_size(box)
     return row | {
         "rendition": name,
         "flags": [str(flag) for flag in (*flags, *resolution_flags(box, rendition.target))],
-        "thumbnail": None,
-        "thumbnail_bytes": None,
         "thumbnail_width": width,
         "thumbnail_height": height,
+    }
+
+
+def _for_size(row: Row, job: Job, name: str) -> Row:
+    """Variants differ in these columns alone."""
+    return size_columns(row, name, job.settings) | {
+        "thumbnail": None,
+        "thumbnail_bytes": None,
         "target": job.fingerprint.targets[name],
         "settings": job.fingerprint.encodings[name],
     }

@@ -28,7 +28,7 @@ class CpuWorker:
 
     def __init__(self, job: Job, *, with_model: bool = True) -> None:
         self._settings = settings = job.settings
-        self._read, self._write = Read(job.source.read, settings.limits), Write(job)
+        self._read, self.write = Read(job.source.read, settings.limits), Write(job)
         stages = partial(pixel_stages, job.spec, settings, with_model=with_model)
         self._pixels = IsolatedStages(stages, settings.limits)
         self._readers = ThreadPoolExecutor(_READERS)
@@ -38,7 +38,7 @@ class CpuWorker:
         """The plan's work -> RESULT_SCHEMA."""
         items = self._start(block)
         list(self._readers.map(self.process, items))
-        self._write(items)
+        self.write(items)
         return results_table(items)
 
     def decode(self, block: pa.Table) -> pa.Table:
@@ -51,7 +51,7 @@ class CpuWorker:
         """Work with crops -> RESULT_SCHEMA. It reads the photos again rather than ship them."""
         items = self._start(block)
         list(self._readers.map(self.process, (item for item in items if item.needs.render)))
-        self._write(items)
+        self.write(items)
         return results_table(items)
 
     def process(self, item: WorkItem, *, renders: bool = True) -> None:
@@ -70,7 +70,7 @@ class CpuWorker:
         """Blocks under way are given up."""
         self._pixels.close()
         self._readers.shutdown(cancel_futures=True)
-        self._write.close()
+        self.write.close()
 
     def _start(self, block: pa.Table) -> list[WorkItem]:
         self._pixels.start()

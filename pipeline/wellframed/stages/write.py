@@ -32,12 +32,16 @@ class Write(Stage):
             if files:
                 columns = [[key for key, _ in files], [file.path for _, file in files]]
                 claim = write_claim(self._job.dest, pa.table(columns, schema=FILES_SCHEMA))
-                list(self._writers.map(self._write, (file for _, file in files)))
+                self.store([file for _, file in files])
                 for item in items:
                     item.claim = claim
 
     def process(self, item: WorkItem) -> None:
         self([item])
+
+    def store(self, files: Sequence[File]) -> None:
+        """Something has to name them first, so that a takedown finds them after a kill."""
+        list(self._writers.map(self._write, files))
 
     def close(self) -> None:
         self._writers.shutdown(cancel_futures=True)

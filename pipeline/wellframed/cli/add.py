@@ -1,0 +1,44 @@
+"""`wellframed add`: crop photos that were uploaded just now."""
+
+import argparse
+import logging
+
+import pyarrow as pa
+
+from wellframed.catalog.api import Catalog
+from wellframed.cli.output import write_output
+from wellframed.errors import WellframedError
+from wellframed.settings import S3Access
+from wellframed.storage import printable
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "It prints the photos' manifest rows. The next run publishes them."
+    add = parser.add_argument
+    add("dest", metavar="DEST", help="what `wellframed crop` wrote to")
+    add("keys", nargs="+", metavar="KEY", help="a photo's path below SOURCE, or as a list has it")
+    add("--format", choices=("jsonl", "csv"), default="jsonl", help="of the rows (default: jsonl)")
+    add("--no-render", action="store_false", dest="render", default=None, help="rows only")
+    add("--config", metavar="FILE", help="the run's settings, for [source] and [dest]")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """A key that is refused does not keep the others from being added."""
+    tables: list[pa.Table] = []
+    refusals: list[WellframedError] = []
+    with Catalog(arguments.dest, config=arguments.config, render=arguments.render) as catalog:
+        for key in arguments.keys:
+            try:
+                tables.append(rows := catalog.add(key))
+            except WellframedError as error:
+                refusals.append(error)
+                continue
+            for message in rows["error"].drop_null().unique().to_pylist():
+                logger.error("%s: %s", printable(key), message)
+    if tables:
+        write_output(pa.concat_tables(tables), arguments.format, None, S3Access())
+    if refusals:
+        raise WellframedError("; ".join(dict.fromkeys(map(str, refusals))))
+    return int(any(len(rows["error"].drop_null()) for rows in tables))

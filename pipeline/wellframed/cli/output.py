@@ -27,13 +27,17 @@ def write_output(
         raise WellframedError(f"{out}: end the name in .csv, .jsonl or .parquet, or add --format")
     if file_format == "parquet" and out is None and sys.stdout.isatty():
         raise WellframedError("Parquet is no text: name a file with --out")
-    encoders = {"csv": _csv, "jsonl": _json_lines, "parquet": lambda rows: [parquet_bytes(rows)]}
+    encoders = {"csv": _csv, "jsonl": _json_lines, "parquet": _parquet}
     chunks = encoders[file_format](table)
     if out is None:
         sys.stdout.buffer.writelines(chunks)
     else:
         store, name = open_parent(out, access)
         store.write(name, b"".join(chunks))
+
+
+def _parquet(table: pa.Table) -> Iterator[bytes]:
+    yield parquet_bytes(table)
 
 
 def _json_lines(table: pa.Table) -> Iterator[bytes]:

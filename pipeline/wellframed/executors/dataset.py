@@ -68,7 +68,8 @@ class _CropActor:
 
         from wellframed.stages.bytes_worker import BytesWorker
 
-        self._column, self._worker = column, BytesWorker(*ray.get(model[0]), device)
+        spec, settings = ray.get(model[0])
+        self._column, self._worker = column, BytesWorker(spec, settings, device)
 
     def __call__(self, batch: pa.Table) -> pa.Table:
         if self._column not in batch.column_names:

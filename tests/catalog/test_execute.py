@@ -11,7 +11,7 @@ from support import REPOSITORY, centre_model
 from support.catalogue import SIZES, Catalogue, in_this_process, jpeg, pausing
 from support.centre_model import CentreSpec, DiesOnceOnArrival, WaitsForASecondWorker
 from support.processes import descendants
-from wellframed import Cropper, WellframedError
+from wellframed import Cropper, WellframedError, crop_dataset
 from wellframed.boxes import iou
 from wellframed.executors.base import on_ray
 from wellframed.executors.cluster import ray_session
@@ -178,3 +178,22 @@ def test_a_pool_that_has_shrunk_grows_again(models, tmp_path, monkeypatch):
     catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest", on_ray)
     catalogue.fill(20)
     assert catalogue.run(renditions=SIZES, device="cpu").cropped == 20
+
+
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+def test_a_users_own_dataset_gets_crops(device):
+    import ray.data
+
+    if device == "gpu":
+        pytest.importorskip("timm")
+    photo = (REPOSITORY / "samples/astronaut.jpg").read_bytes()
+    photos = ray.data.from_items(
+        [{"n": n, "file": x} for n, x in enumerate([photo, b"<html>", None])]
+    )
+    cropped = crop_dataset(photos, "file", sizes=["card=160x90"], device=device, workers=1)
+    good, *bad = sorted(cropped.take_all(), key=lambda row: row["n"])
+    [card] = good["crops"]
+    expected = Cropper().crop(photo, size=(160, 90)).box
+    assert iou(np.array([[card[edge] for edge in BOX]], float), np.array([expected], float)) > 0.98
+    assert card["thumbnail"].startswith(b"\xff\xd8") and good["crop_error"] is None
+    assert all(row["crop_error"] and len(row["crops"]) == 0 for row in bad)

@@ -33,7 +33,7 @@ def test_prints_a_short_summary_and_nothing_of_rays(tmp_path, either_way):
     run = crop(catalogue, "--max-error-share", "0.5")
     out, errors = run.communicate(timeout=PATIENCE_SECONDS)
     assert run.returncode == 0, errors
-    assert not [line for line in errors.splitlines() if line.strip() and "photo" not in line]
+    assert all(re.match(r"\S+ INFO .*[Pp]hotos", line) for line in errors.splitlines()), errors
     lines = out.splitlines()
     assert lines[:2] == ["3 photos: 2 cropped, 1 failed.", "Other files: 1 skipped."]
     assert lines[2].startswith("  page.jpg: ") and len(lines) == 6
@@ -86,14 +86,14 @@ def test_bad_input_gets_one_line_before_any_work(words, message, tmp_path, monke
     monkeypatch.setattr("wellframed.catalog.run.execute", None)
     Catalogue("photos", "out").add("one.jpg")
     Catalogue("notes", "out").add("one.xmp")
-    assert main(["crop", *words.split()]) == 2
+    assert main(["crop", *words.split(), "--log-level", "warning"]) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert message in line
 
 
 def test_a_quiet_night_and_readers_import_neither_ray_nor_torch():
     code = (
-        "import sys, wellframed.catalog.run, wellframed.cli.crop, wellframed.manifest;"
+        "import sys, wellframed.catalog.api, wellframed.cli.crop, wellframed.manifest;"
         "assert not {'ray', 'torch', 'onnxruntime'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -117,13 +117,13 @@ def test_sigterm_is_reported_and_finished_work_is_kept(tmp_path, either_way):
 def test_a_reader_that_leaves_early_causes_no_traceback(tmp_path):
     catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest")
     catalogue.fill(1)
-    run = crop(catalogue, "--dry-run")
+    run = crop(catalogue, "--dry-run", "--log-level", "warning")
     run.stdout.close()
     assert run.stderr.read() == "" and run.wait() in (0, 141)
 
 
 def test_a_bug_has_its_own_exit_status_and_a_traceback(monkeypatch, capsys):
-    monkeypatch.setattr("wellframed.catalog.run.crop_catalog", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("wellframed.catalog.monitoring.crop_catalog", lambda *_, summary: 1 / 0)
     assert main(["crop", "photos", "out"]) == 3
     assert "ZeroDivisionError" in capsys.readouterr().err
 

@@ -39,7 +39,8 @@ def page_fields(
 
 def _focus(decision: Decision, box: Box) -> tuple[float, float]:
     """The middle of the weightiest region in the box, or else of the most salient subject."""
-    for x1, y1, x2, y2 in (one.box for one in (*decision.regions, *decision.subjects)):
+    boxes = [one.box for one in decision.regions] + [one.box for one in decision.subjects]
+    for x1, y1, x2, y2 in boxes:
         x, y = ((x1 + x2) / 2 - box.x1) / box.width, ((y1 + y2) / 2 - box.y1) / box.height
         if 0 <= x <= 1 and 0 <= y <= 1:
             return x, y
@@ -66,4 +67,4 @@ def _dominant_colour(miniature: Pixels) -> str:
     pixels = miniature.reshape(-1, 3)
     bins = (pixels // (256 // _LEVELS)) @ np.array([_LEVELS**2, _LEVELS, 1])
     commonest = pixels[bins == np.bincount(bins).argmax()]
-    return "#" + np.rint(commonest.mean(0)).astype(np.uint8).tobytes().hex()
+    return f"#{np.rint(commonest.mean(0)).astype(np.uint8).tobytes().hex()}"

@@ -10,8 +10,10 @@ import pytest
 from support import REPOSITORY
 from support.catalogue import SIZES, Catalogue, jpeg
 from support.editor import Editor
+from wellframed import read_manifest
 from wellframed.labels import read_examples
 from wellframed.overrides.changes import Changes
+from wellframed.overrides.imports import import_now
 from wellframed.overrides.override import Action, Override
 from wellframed.overrides.stored import read_overrides, update_overrides
 from wellframed.storage import open_store
@@ -153,3 +155,71 @@ def test_the_manuals_table_suits_the_samples(quick, tmp_path, capsys):
     catalogue.run(overrides=Editor(catalogue, tmp_path, capsys).table(*lines, header=header))
     assert catalogue.rows()["astronaut.jpg", "square"]["score"] is None
     assert len(stored(catalogue)) == len(lines)
+
+
+def test_an_edit_made_on_an_override_that_has_changed_is_skipped(editor, catalogue):
+    editor.imports("0001.jpg,a,whole", "0002.jpg,a,box,0,0,50,50", "0003.jpg,a,whole")
+    table = editor.table(
+        "0001.jpg,a,box,0,0,9,9,none",
+        '0002.jpg,a,box,0,0,9,9,"none or box 0,0,50,50"',
+        "0003.jpg,a,remove,,,,,none",
+        header="key,rendition,action,x1,y1,x2,y2,replaces",
+    )
+    [note] = [one for one in catalogue.run(overrides=table).notes if "Overrides" in one]
+    assert "2 skipped, 1 changed" in note and "Skipped line 4: " in note
+    assert "line 2: the override of '0001.jpg' in size 'a' has changed" in note
+    assert [row["x2"] for row in editor.stored()] == [None, 9, None]
+    assert "1 changed, 1 as before, 1 removed" in editor.command("--import", table, "--overwrite")
+    assert [row["x2"] for row in editor.stored()] == [9, 9]
+    for cells, message in {"yes,": "replaces must be like", "none,1.2E+31": "as_of must"}.items():
+        wrong = editor.table(f"0001.jpg,whole,{cells}", header="key,action,replaces,as_of")
+        assert message in editor.command("--import", wrong, status=2)
+
+
+def test_an_import_between_the_check_and_the_write_is_noticed(editor, catalogue, monkeypatch):
+    def overtaken(dest, changes):
+        import_now(dest, Changes({("0001.jpg", None): (Override(Action.WHOLE), "0" * 32)}))
+        return import_now(dest, changes)
+
+    monkeypatch.setattr("wellframed.cli.overrides.import_now", overtaken)
+    table = editor.table("0001.jpg,0,0,9,9,none", header="key,x1,y1,x2,y2,replaces")
+    assert "has just changed '0001.jpg'" in editor.command("--import", table, status=2)
+    assert [row["action"] for row in editor.stored()] == ["whole"]
+
+
+def test_a_table_from_the_page_of_version_01_outlives_a_takedown_and_a_size(editor, catalogue):
+    rows = catalogue.rows()
+    lines = [
+        f'"{key}","{size}",box,0,0,50,50,"{rows[key, size]["checksum"]}"'
+        for key, size in [("0001.jpg", "a"), ("0002.jpg", "a"), ("0003.jpg", "b")]
+    ]
+    catalogue.source.delete(["0002.jpg"])
+    catalogue.run(drop_sizes=("b",))
+    printed = editor.imports(*lines)
+    assert "Skipped line 3: the catalogue has no photo with the key '0002.jpg'." in printed
+    assert "Skipped line 4: for '0003.jpg', there is no size 'b'" in printed
+    assert stored(catalogue) == [("0001.jpg", "a")]
+
+
+def test_photos_can_be_named_by_id(catalogue, tmp_path, capsys):
+    catalogue.fill(3)
+    lines = "path,id\n0000.jpg,007\n0000.jpg,x\n0001.jpg,y\n0002.jpg,z\n"
+    catalogue.source.write("list.csv", lines.encode())
+    editor, listed = Editor(catalogue, tmp_path, capsys), catalogue.source.locate("list.csv")
+
+    def by_id(*lines):
+        return editor.table(*lines, header="id,rendition,action")
+
+    catalogue.run(address=listed, renditions=SIZES, overrides=by_id("x,a,whole", "007,a,whole"))
+    rows = read_manifest(catalogue.dest.address, filter=[("override", "=", "whole")])
+    assert rows["id"].to_pylist() == ["007", "x"]
+    printed = editor.command("--import", by_id("y,,whole", "gone,,whole"))
+    assert "1 added" in printed and "Skipped line 3: no photo has the id 'gone'" in printed
+    printed = editor.command("--import", by_id("x,b,whole", "007,b,remove"), status=2)
+    assert "line 2 has another override for '0000.jpg'" in printed
+    editor.command("--import", editor.table("0002.jpg,y,whole", header="key,id,action"))
+    editor.command("--remove", editor.table("007", header="id"))
+    assert stored(catalogue) == [("0001.jpg", None), ("0002.jpg", None)]
+    assert "2 active" in editor.command()
+    nameless = editor.table("0001.jpg", header="photo")
+    assert "no column is named 'key' or 'id'" in editor.command("--import", nameless, status=2)

@@ -1,6 +1,6 @@
 """What a manifest knows of the photos that overrides name."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -19,6 +19,7 @@ class KnownPhoto(NamedTuple):
 
 
 KnownPhotos = dict[str, KnownPhoto | str]  # by key: the photo, or why it could not be used
+KeysById = dict[str, set[str]]
 
 
 def photos_in_manifest(
@@ -39,4 +40,18 @@ def photos_in_manifest(
                 found.setdefault(row["key"], row["error"])
             else:
                 found[row["key"]] = KnownPhoto(row["checksum"], (row["width"], row["height"]))
+    return found
+
+
+def keys_in_manifest(dest: Store, snapshot: Snapshot | None, ids: Collection[str]) -> KeysById:
+    parts = snapshot.parts if snapshot and ids else []
+    return keys_by_id((read_part(dest, part, columns("key", "id")) for part in parts), ids)
+
+
+def keys_by_id(tables: Iterable[pa.Table], ids: Collection[str]) -> KeysById:
+    """From tables with the columns `key` and `id`. Ids that none of them has are left out."""
+    wanted, found = pa.array(ids, pa.string()), KeysById()
+    for table in tables:
+        for row in table.filter(pc.is_in(table["id"], wanted)).select(["key", "id"]).to_pylist():
+            found.setdefault(row["id"], set()).add(row["key"])
     return found

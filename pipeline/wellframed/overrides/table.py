@@ -13,6 +13,9 @@ import pyarrow as pa
 from wellframed.boxes import Box
 from wellframed.errors import WellframedError
 from wellframed.manifest.parquet import parquet_bytes
+from wellframed.manifest.snapshot import ID_PATTERN
+from wellframed.overrides.conflicts import NO_OVERRIDE, Base
+from wellframed.overrides.conflicts import Pair as Pair
 from wellframed.overrides.override import Action, Override
 from wellframed.overrides.stored import MOST_OVERRIDES
 from wellframed.settings import S3Access
@@ -26,48 +29,59 @@ MOST_BYTES = 128 * 2**20
 _NOT_TEXT = re.compile(r"'*([=+\-@\s]|[0-9.,/:eE%-]+$)")
 _ACTIONS = {**{str(action): action for action in Action}, "": Action.BOX}
 _ACTIONS |= dict.fromkeys(["dontcrop", "donotcrop", "nocrop"], Action.WHOLE)
-# Passing over one of these under another name would fix a crop for every size, fix one that was
-# meant as a region, or apply one to a replaced photo.
+# Ignoring one of these columns because it has another name would set a crop for every size, turn a
+# region into a crop, or apply a crop to a replaced photo.
 _OTHER_NAMES = {
     "rendition": {"size", "sizes", "sizename", "variant"},
     "action": {"kind", "mode", "type", "override", "keep", "dontcrop"},
     "checksum": set(),
 }
 _WIDEST_PHOTO = 2**31 - 1
+_STORED_OVERRIDE = re.compile(r"whole|(box|keep) \d+,\d+,\d+,\d+")
+_NONE = "none"  # in the `replaces` column
 
-Pair = tuple[str, str | None]  # a key, and a rendition or None for all
+
+class Reference(NamedTuple):
+    """The photo, by its key or else its id, and the rendition that a row is for."""
+
+    key: str | None
+    id: str | None
+    rendition: str | None
 
 
 class Edit(NamedTuple):
+    reference: Reference
     override: Override
     checksum: str | None
+    base: Base | None  # None replaces whatever DEST has
     row: int
 
 
 class Edits(NamedTuple):
-    by_pair: dict[Pair, Edit]
+    edits: list[Edit]
     rows: Rows
 
     def refusal(self, edit: Edit, reason: str) -> WellframedError:
         return WellframedError(f"{self.rows.where(edit.row)}: {reason}")
 
+    def line_of(self, edit: Edit) -> str:
+        return self.rows.where(edit.row).removeprefix(f"{self.rows.file}, ")
+
 
 def read_edits(address: str, access: S3Access | None = None) -> Edits:
     """The table's rows, checked as far as that goes without the photos."""
-    rows = _read(address, ["rendition", "action", *CORNERS, "checksum"], access)
-    boxes = boxes_in(rows, required=False)
-    wanted = zip(_cells(rows, "action"), boxes.tolist(), _cells(rows, "checksum"), strict=True)
-    edits = Edits({}, rows)
-    for row, (pair, (action, box, checksum)) in enumerate(zip(pairs_in(rows), wanted, strict=True)):
+    texts = ["action", "checksum", "replaces", "as_of"]
+    rows = _read(address, ["rendition", *CORNERS, *texts], access)
+    boxes = boxes_in(rows, required=False).tolist()
+    cells = zip(references_in(rows), boxes, *(_cells(rows, name) for name in texts), strict=True)
+    edits = []
+    for row, (reference, box, action, checksum, replaces, as_of) in enumerate(cells):
         try:
-            edit = Edit(_override(action, box), _checksum(checksum), row)
+            override, base = _override(action, box), _base(replaces, as_of)
+            edits.append(Edit(reference, override, _checksum(checksum), base, row))
         except WellframedError as error:
             raise WellframedError(f"{rows.where(row)}: {error}") from None
-        first = edits.by_pair.setdefault(pair, edit)
-        if (first.override, first.checksum) != (edit.override, edit.checksum):
-            other = rows.where(first.row).removeprefix(f"{rows.file}, ")
-            raise edits.refusal(edit, f"{other} has another override for {describe(pair)}")
-    return edits
+    return Edits(edits, rows)
 
 
 def read_pairs(address: str, access: S3Access | None = None) -> Rows:
@@ -75,15 +89,24 @@ def read_pairs(address: str, access: S3Access | None = None) -> Rows:
     return _read(address, ["rendition"], access)
 
 
-def pairs_in(rows: Rows) -> list[Pair]:
-    pairs = []
-    for row, (key, name) in enumerate(
-        zip(*(_cells(rows, x) for x in ("key", "rendition")), strict=True)
-    ):
-        if not key:
-            raise WellframedError(f"{rows.where(row)}: the key is empty")
-        pairs.append((key, None if name == "*" else name or None))
-    return pairs
+def references_in(rows: Rows) -> list[Reference]:
+    """Beside a key, an id is only a note."""
+    has_keys = all(_cells(rows, "key"))
+    ids = [""] * len(rows.table) if has_keys else _cells(rows, "id")
+    cells = zip(_cells(rows, "key"), ids, _cells(rows, "rendition"), strict=True)
+    references = []
+    for row, (key, identifier, name) in enumerate(cells):
+        if not key and not identifier:
+            column = "key" if "key" in rows.table.column_names else "id"
+            raise WellframedError(f"{rows.where(row)}: the {column} is empty")
+        rendition = None if name == "*" else name or None
+        references.append(Reference(key or None, None if key else identifier, rendition))
+    return references
+
+
+def text_of(override: Override) -> str:
+    """As the `replaces` column spells it."""
+    return _NONE if override == NO_OVERRIDE else str(override)
 
 
 def describe(pair: Pair) -> str:
@@ -114,14 +137,17 @@ def _csv(table: pa.Table) -> bytes:
     writer.writerow(table.column_names)
     for row in zip(*table.to_pydict().values(), strict=True):
         writer.writerow([_as_text(cell) if isinstance(cell, str) else cell for cell in row])
-    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads accents
+    return text.getvalue().encode("utf-8-sig")  # without the BOM, Excel misreads accents
 
 
 def _read(address: str, optional: Sequence[str], access: S3Access | None) -> Rows:
     store, name = open_parent(address, access)
     if (entry := store.stat(name)) and entry.size > MOST_BYTES:
         raise WellframedError(f"{address} is over the limit of {MOST_BYTES // 2**20} MB")
-    rows = parse_table(address, store.read(name), ["key"], optional)
+    rows = parse_table(address, store.read(name), [], ["key", "id", *optional])
+    if not {"key", "id"} & set(rows.table.column_names):
+        header = ", ".join(repr(cell[:30]) for cell in rows.header[:12]) or "none"
+        raise WellframedError(f"{address}: no column is named 'key' or 'id'; it has {header}")
     if len(rows.table) > MOST_OVERRIDES:
         raise WellframedError(f"{address} is over the limit of {MOST_OVERRIDES:,} overrides")
     for missing in _OTHER_NAMES.keys() & set(optional) - set(rows.table.column_names):
@@ -162,6 +188,25 @@ def _override(cell: str, corners: list[float]) -> Override:
     if max(corners) <= 1:
         raise WellframedError("the box is in fractions of the photo; give pixels")
     return Override(action, Box(*(min(round(edge), _WIDEST_PHOTO) for edge in corners)))
+
+
+def _base(replaces: str, as_of: str) -> Base | None:
+    if as_of and not (replaces and re.fullmatch(ID_PATTERN, as_of)):
+        raise WellframedError("as_of must be as the review page wrote it, with replaces, or empty")
+    if not replaces:
+        return None
+    first, *own = map(_replaced_override, " ".join(replaces.lower().split()).split(" or "))
+    return Base(first, tuple(own), as_of or None)
+
+
+def _replaced_override(text: str) -> Override:
+    if text == _NONE:
+        return NO_OVERRIDE
+    if not _STORED_OVERRIDE.fullmatch(text):
+        raise WellframedError(
+            f"replaces must be like 'none', 'whole' or 'box 0,0,64,36', not {text[:40]!r}"
+        )
+    return Override.parse(text)
 
 
 def _checksum(cell: str) -> str | None:

@@ -6,11 +6,11 @@ from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
-from support.browser import chromium  # noqa: E402
+from support.browser import launch_browser  # noqa: E402
 from support.catalogue import Catalogue  # noqa: E402
 from wellframed.review.report import Request, write_report  # noqa: E402
 
-with TemporaryDirectory() as folder, chromium() as browser:
+with TemporaryDirectory() as folder, launch_browser() as browser:
     catalogue = Catalogue(ROOT / "samples", Path(folder, "samples"))
     catalogue.run()
     report = write_report(Request(catalogue.dest.address, photos=5, out=f"{folder}/report"))

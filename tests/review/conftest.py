@@ -1,8 +1,10 @@
 import json
+import os
 import re
 
 import pytest
 
+from support.browser import BROWSER, find_browser, launch_browser
 from support.catalogue import Catalogue, NotIsolated
 from support.centre_model import CentreSpec
 from wellframed.cli import main
@@ -42,3 +44,32 @@ def review(out):
         return content | {"photos": {photo["key"]: photo for photo in content["photos"]}}
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not find_browser():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {BROWSER} on PATH")
+    with launch_browser() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(browser, out):
+    """Opens the report from the disk. A script error or an outside request fails the test."""
+    faults = []
+
+    def open_page(context=None, **options):
+        page = (context or browser.new_context(**options)).new_page()
+        page.set_default_timeout(15_000)
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("request", lambda sent: sent.url.startswith(allowed) or faults.append(sent))
+        page.goto((out / "index.html").as_uri())
+        return page
+
+    allowed = out.as_uri(), "data:", "blob:"
+    yield open_page
+    for context in browser.contexts:
+        context.close()
+    assert not faults

@@ -31,9 +31,10 @@ def test_two_runs(live, review, out):
     photo = content["photos"]["180.jpg"]
     assert photo["live"]["a"]["box"] == [0, 0, 90, 90]
     assert photo["other"]["a"]["box"] == [45, 0, 135, 90]
-    assert photo["moves"]["a"] == pytest.approx(2 / 3)
+    assert photo["distances"]["a"] == pytest.approx(2 / 3)
     assert photo["other"]["a"]["thumbnail"] not in (None, photo["live"]["a"]["thumbnail"])
-    assert review(live, "--compare", first, "--photos", "2") == content
+    by_id = review(live, "--compare", first, "--photos", "2")
+    assert by_id | {"history": content["history"]} == content  # the history holds the time
 
 
 def test_an_overwritten_thumbnail_is_not_shown_as_the_earlier_one(live, review):

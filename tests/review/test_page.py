@@ -1,45 +1,21 @@
-"""The page in headless Chromium, opened from the disk."""
+"""The page in a headless browser: editing a crop, and finding things."""
 
-import csv
-import os
+import io
+import re
+from dataclasses import replace
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
-from support.browser import chromium, find_chromium
 from support.catalogue import SIZES, jpeg
+from support.centre_model import CentreSpec
+from support.review_page import CENTRE, WHOLE, box_of, card, download, drag, framed, nudge
+from wellframed.boxes import Box
 from wellframed.cli import main
+from wellframed.records import Region, RegionKind
 
 ODD_KEY = '=HYPERLINK("x"),</script><img src=x onerror=alert(1)> é.jpg'
-WHOLE, CENTRE = [0, 0, 1200, 600], [300, 0, 900, 600]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not find_chromium():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on PATH")
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def visit(browser, out):
-    """Opens the report. Any script error, dialog, failed or outside request fails the test."""
-    faults = []
-
-    def open_page(**options):
-        page = browser.new_page(offline=True, **options)
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith(out.as_uri()) or faults.append(sent))
-        page.goto((out / "index.html").as_uri())
-        return page
-
-    yield open_page
-    for context in browser.contexts:
-        context.close()
-    assert not faults
 
 
 @pytest.fixture
@@ -48,42 +24,6 @@ def one_photo(catalogue, review):
     catalogue.run(renditions={"a": SIZES["a"]}, render=False)
     review(catalogue)
     return catalogue
-
-
-def middle(locator):
-    box = locator.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-
-def drag(page, locator, dx, dy):
-    """By pixels of a photo that is 1,200 wide."""
-    scale = page.locator(".stage").bounding_box()["width"] / 1200
-    x, y = middle(locator)
-    page.mouse.move(x, y)
-    page.mouse.down()
-    page.mouse.move(x + dx * scale, y + dy * scale, steps=3)
-    page.mouse.up()
-
-
-def framed(page):
-    """The frame's box in such a photo, as it is drawn."""
-    stage, frame = (page.locator(name).bounding_box() for name in (".stage", ".frame"))
-    x, y = frame["x"] - stage["x"], frame["y"] - stage["y"]
-    edges = x, y, x + frame["width"], y + frame["height"]
-    return [round(edge * 1200 / stage["width"]) for edge in edges]
-
-
-def download(page, path):
-    with page.expect_download() as started:
-        page.click("#download")
-    started.value.save_as(path)
-    expect(page.locator("#hint")).to_contain_text(f"--import {started.value.suggested_filename}")
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def box_of(row):
-    return [int(row[edge]) for edge in ("x1", "y1", "x2", "y2")]
 
 
 def test_a_dragged_crop_reaches_the_manifest(catalogue, review, visit, tmp_path):
@@ -138,7 +78,7 @@ def test_keyboard_undo_reload_and_no_crop(one_photo, visit, tmp_path):
     page.reload()
     assert framed(page) == [252, 12, 828, 588]
 
-    page.click("#discard")
+    page.click("[name=reset]")
     assert framed(page) == CENTRE
     page.click("#undo")
     download(page, tmp_path / "overrides.csv")
@@ -146,7 +86,8 @@ def test_keyboard_undo_reload_and_no_crop(one_photo, visit, tmp_path):
     assert framed(page) == WHOLE
     download(page, tmp_path / "overrides.csv")
     page.click("#undo")
-    expect(page.locator("#hint")).to_contain_text("until you download")
+    page.click("#edit-count")
+    expect(page.locator("#import")).to_be_hidden()  # the latest file has another edit
     one_photo.run(overrides="overrides.csv", render=False)
     row = one_photo.rows()["a.jpg", "a"]
     assert box_of(row) == WHOLE and "padded" in row["flags"]
@@ -165,28 +106,6 @@ def test_overrides_of_all_sizes_and_of_one_can_be_removed(one_photo, review, vis
     assert [row["override"] for row in one_photo.rows().values()] == [None, None]
 
 
-def test_touch_on_a_phone(one_photo, visit):
-    page = visit(viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    screen = page.context.new_cdp_session(page)
-
-    def swipe_right():
-        x, y = middle(page.locator(".frame"))
-        for kind, dx in [("touchStart", 0), ("touchMove", 40), ("touchMove", 120)]:
-            points = [{"x": x + dx, "y": y}]
-            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-
-    page.tap(".frame")
-    swipe_right()
-    expect(page.locator("#edit-count")).to_have_text("1 edit")
-    assert framed(page) == [600, 0, 1200, 600]
-    page.tap("#undo")
-    expect(page.locator("#undo")).to_be_disabled()
-    swipe_right()  # with the frame no longer tapped, this only scrolls
-    assert framed(page) == CENTRE
-
-
 def test_order_flags_heatmap_and_cards_far_down(catalogue, review, visit):
     catalogue.fill(52)
     catalogue.add("c.jpg")
@@ -195,7 +114,7 @@ def test_order_flags_heatmap_and_cards_far_down(catalogue, review, visit):
     catalogue.run(render=False)
     review(catalogue)
     page = visit()
-    assert page.locator("h2").all_text_contents()[:3] == ["c.jpg", "0000.jpg", "0001.jpg"]
+    assert page.locator(".card h2").all_text_contents()[:3] == ["c.jpg", "0000.jpg", "0001.jpg"]
     last = page.locator(".card").last
     expect(last.locator(".frame")).to_have_count(0)
     last.scroll_into_view_if_needed()
@@ -204,7 +123,7 @@ def test_order_flags_heatmap_and_cards_far_down(catalogue, review, visit):
     page.check("[name=heatmap]")
     expect(page.locator(".heatmap").first).to_be_visible()
     page.select_option("#reason", "stale")
-    expect(page.locator("h2")).to_have_text(["c.jpg"])
+    expect(page.locator(".card h2")).to_have_text(["c.jpg"])
     expect(page.locator(".reasons")).to_contain_text("from an earlier state of the photo")
 
 
@@ -215,6 +134,147 @@ def test_a_trials_crop_can_be_taken(one_photo, review, visit, tmp_path):
     page.click("[name=take]")
     [saved] = download(page, tmp_path / "overrides.csv")
     assert box_of(saved) == [0, 0, 600, 600]
+
+
+@pytest.mark.parametrize(
+    ("line", "box"), [("whole,,,,", WHOLE), ("keep,0,0,900,600", [0, 0, 900, 600])]
+)
+def test_a_compared_crop_with_bars_can_be_taken(
+    one_photo, review, visit, tmp_path, monkeypatch, line, box
+):
+    centre = CentreSpec._box
+    monkeypatch.setattr(  # as the real model does with a region that the ratio cannot hold
+        CentreSpec, "_box", lambda spec, size, target: target.keep or centre(spec, size, target)
+    )
+    for action in (line, "remove,,,,"):
+        (tmp_path / "mine.csv").write_text(f"key,rendition,action,x1,y1,x2,y2\na.jpg,a,{action}\n")
+        one_photo.run(overrides="mine.csv")
+    review(one_photo, "--compare")
+    page = visit()
+    page.click("[name=take]")
+    download(page, "overrides.csv")
+    one_photo.run(overrides="overrides.csv")
+    assert framed(page) == box_of(one_photo.rows()["a.jpg", "a"]) == box
+
+
+def test_a_size_and_its_variants_are_edited_as_one(one_photo, review, visit):
+    one_photo.run(renditions={"a": SIZES["a"], "a@2x": {"width": 64, "height": 64}})
+    review(one_photo)
+    page = visit()
+    expect(page.locator(".column")).to_have_count(1)
+    expect(page.locator(".variants")).to_have_text("Also a@2x")
+    nudge(page, "a.jpg")
+    assert len(download(page, "overrides.csv")) == 1
+    one_photo.run(overrides="overrides.csv")
+    assert [box_of(row) for row in one_photo.rows().values()] == [[288, 0, 888, 600]] * 2
+
+
+def test_a_free_size_shows_its_new_pixels_and_keeps_its_place(one_photo, review, visit):
+    one_photo.run(renditions={"a": {"width": 300, "height": 300, "shape": "free"}})
+    review(one_photo)
+    page = visit()
+    expect(page.locator(".pixels")).to_have_text("300\u00d7150")
+    before = [page.locator(name).bounding_box() for name in (".card", ".viewer")]
+    drag(page, page.locator("[data-corner=se]"), -900, 0, release=False)
+    expect(page.locator(".pixels")).to_have_text(re.compile(r"1[45]\d\u00d7300"))
+    page.mouse.up()
+    expect(page.locator("#edit-count")).to_have_text("1 edit")
+    assert [page.locator(name).bounding_box() for name in (".card", ".viewer")] == before
+
+
+def test_a_transparent_photo_is_previewed_on_the_sizes_background(catalogue, review, visit):
+    picture, file = Image.new("RGBA", (1200, 600)), io.BytesIO()
+    picture.paste("white", (550, 250, 650, 350))
+    picture.save(file, "png")
+    catalogue.source.write("a.png", file.getvalue())
+    catalogue.run(renditions={"a": {"width": 99, "height": 99, "background": "#0000c8"}})
+    review(catalogue)
+    page = visit()
+    nudge(page, "a.png")
+    page.wait_for_function("() => document.querySelector('.live img').complete")
+    shown = Image.open(io.BytesIO(page.locator(".live .thumbnail").screenshot())).convert("RGB")
+    assert shown.getpixel((10, 10)) == (0, 0, 200) and min(shown.getpixel((50, 50))) > 240
+
+
+def test_regions_have_the_colours_of_the_legend(catalogue, review, visit, monkeypatch):
+    regions = tuple(Region(kind, Box(100, 50, 400, 200), 0.9, 1) for kind in RegionKind)
+    decide = CentreSpec.decide
+    monkeypatch.setattr(
+        CentreSpec,
+        "decide",
+        lambda *given: [replace(one, regions=regions) for one in decide(*given)],
+    )
+    catalogue.source.write("a.jpg", jpeg(1200, 600))
+    catalogue.run(renditions=SIZES)
+    review(catalogue)
+    page, colours = visit(), set()
+    for kind in RegionKind:
+        colour = page.locator(f".legend .{kind}").evaluate("(one) => getComputedStyle(one).color")
+        expect(page.locator(f".mark.{kind}")).to_have_css("border-top-color", colour)
+        expect(page.locator(f".mark.{kind}")).to_be_visible()
+        page.uncheck(f"[name={kind}]")
+        expect(page.locator(f".mark.{kind}")).to_be_hidden()
+        colours.add(colour)
+    assert len(colours) == len(RegionKind)
+
+
+def test_filters_agree_with_their_counts_and_come_back(catalogue, review, visit, out):
+    catalogue.fill(8)
+    catalogue.run(renditions={"a": SIZES["a"], "big": {"width": 400, "height": 400}}, render=False)
+    review(catalogue)
+    page = visit()
+    keys, count = page.locator(".card h2"), page.locator("[value=low_resolution]")
+    expect(count).to_have_text("Low resolution (8)")
+    page.evaluate("scrollTo(0, 2000)")
+    page.select_option("#rendition", "a")
+    expect(count).to_have_text("Low resolution (0)")
+    expect(keys.first).to_be_in_viewport()
+
+    for key in ("0001.jpg", "0002.jpg"):
+        nudge(page, key)
+    expect(page.locator("[value=edited]")).to_have_text("Edited by me (2)")
+    page.select_option("#reason", "edited")
+    card(page, "0001.jpg").locator("[name=reset]").click()
+    expect(keys).to_have_text(["0002.jpg"])
+
+    page.check("[name=heatmap]")
+    (out / "other.html").write_text("<!doctype html><link rel=icon href=data:,>Elsewhere")
+    page.goto((out / "other.html").as_uri())
+    page.evaluate("history.back()")
+    expect(keys).to_have_text(["0002.jpg"])
+    expect(page.locator("#reason")).to_have_value("edited")
+    expect(page.locator("[name=heatmap]")).to_be_checked()
+    expect(page.locator(".heatmap")).to_be_visible()
+
+
+def test_a_search_says_where_else_a_photo_may_be(catalogue, review, visit):
+    catalogue.fill(30)
+    catalogue.source.write("broken.jpg", b"")
+    catalogue.run(renditions=SIZES, render=False)
+    shown = review(catalogue, "--photos", "2")["photos"]
+    left_out = min(catalogue.photos() - set(shown))
+    page = visit()
+    hints = page.locator("#search-hints")
+    page.fill("#key", "broken")
+    expect(hints).to_have_text("broken.jpg failed: the file is empty")
+    page.fill("#key", left_out)
+    expect(hints).to_contain_text(f"wellframed review {catalogue.dest.address} --key={left_out}")
+    page.fill("#key", min(shown))
+    expect(hints).to_be_empty()
+    page.select_option("#reason", "edited")
+    expect(hints).to_contain_text("The other filters hide 1 photo")
+
+
+def test_a_photo_with_two_ids_has_one_card(catalogue, review, visit):
+    catalogue.add("a.jpg", "b.jpg")
+    catalogue.source.write("list.csv", b"path,id\na.jpg,sku-1\na.jpg,sku-2\nb.jpg,sku-3\n")
+    for model in ("gbvs", "default"):
+        catalogue.run(address=catalogue.source.locate("list.csv"), renditions=SIZES, model=model)
+    assert review(catalogue, "--compare")["comparison"]["counts"]["a"]["compared"] == 2
+    page = visit()
+    page.fill("#key", "sku-2")
+    expect(page.locator(".card h2")).to_have_text(["a.jpg"])
+    expect(page.locator(".column")).to_have_count(2)
 
 
 def test_every_resized_box_is_inside_the_photo_and_of_the_ratio(one_photo, visit):

@@ -3,37 +3,59 @@ import pytest
 
 from wellframed.manifest.schema import SCHEMA
 from wellframed.records import Flag
-from wellframed.review.reasons import REASONS, reasons_of
+from wellframed.review.reasons import AT_RISK, MIN_RISK, REASONS, assess
+from wellframed.review.risk import WEIGHTS, features_of
 
-INSIDE, ACROSS, OUTSIDE = [10, 10, 30, 30], [92, 10, 112, 30], [150, 10, 170, 30]
+INSIDE, ACROSS, OUTSIDE = [30, 30, 60, 60], [85, 30, 115, 60], [150, 30, 180, 60]
+PLAIN = {"width": 200, "height": 100, "x1": 0, "y1": 0, "x2": 100, "y2": 100}
+PLAIN |= {"flags": [], "people": [], "subjects": [], "regions": []}
 
 
-def person(head, confidence=0.9):
-    return {"box": head, "head": head, "confidence": confidence}
+def person(head):
+    return {"box": head, "head": head, "confidence": 0.9}
+
+
+def region(kind, box):
+    return {"kind": kind, "box": box, "confidence": 0.9, "weight": 0.9}
+
+
+def table(*rows):
+    return pa.Table.from_pylist([PLAIN | row for row in rows], SCHEMA)
 
 
 CASES = [
     ({}, set()),
-    ({"people": [person(INSIDE), person(OUTSIDE, 0.45)]}, set()),
+    ({"people": [person(INSIDE), person(OUTSIDE)]}, set()),
     ({"people": [person(INSIDE), person(ACROSS)]}, {"head_sliced"}),
-    ({"people": [person(INSIDE, 0.45)]}, {"unsure_person"}),
     ({"people": [person(ACROSS)], "flags": ["head_too_large"]}, {"head_too_large"}),
-    ({"people": [person(ACROSS, 0.45)], "flags": ["overridden"]}, {"overridden"}),
-    ({"subjects": [{"box": ACROSS}]}, {"subject_cut"}),
-    ({"subjects": [{"box": INSIDE}, {"box": OUTSIDE}]}, set()),
-    ({"subjects": [{"box": ACROSS}], "people": [person(INSIDE)]}, set()),
+    ({"people": [person(ACROSS)], "flags": ["overridden"]}, {"overridden"}),
     ({"flags": ["stale", "low_resolution"]}, {"stale", "low_resolution"}),
 ]
 
 
 @pytest.mark.parametrize("start", [0, 3])
 def test_each_row_gets_its_own_reasons(start):
-    plain = {"x1": 0, "y1": 0, "x2": 100, "y2": 100, "flags": [], "people": [], "subjects": []}
-    rows = pa.Table.from_pylist([plain | row for row, _ in CASES], SCHEMA).slice(start)
-    reasons = reasons_of(rows)
-    found = [{name for name in reasons if reasons[name][index]} for index in range(len(rows))]
+    rows = table(*(row for row, _ in CASES)).slice(start)
+    reasons = assess(rows).reasons
+    found = [{name for name in reasons if reasons[name][at]} - {AT_RISK} for at in range(len(rows))]
     assert found == [expected for _, expected in CASES[start:]]
 
 
-def test_every_flag_is_explained():
-    assert set(Flag) <= set(REASONS)
+@pytest.mark.parametrize(("kind", "flag"), [("head", "head_left_out"), ("text", "text_cut")])
+def test_a_sliced_region_is_a_risk_and_low_resolution_is_not(kind, flag):
+    whole = {"regions": [region("head", INSIDE), region(kind, INSIDE)]}
+    sliced = {"regions": [region("head", INSIDE), region(kind, ACROSS)], "flags": [flag]}
+    rows = whole, whole | {"flags": ["low_resolution"]}, sliced, sliced | {"flags": ["overridden"]}
+    fine, small, bad, overridden = assess(table(*rows)).risk
+    assert overridden == 0 < fine == small < MIN_RISK < bad
+
+
+def test_a_row_from_before_regions_is_judged_by_its_people():
+    people = {"people": [person(ACROSS)]}
+    rows = table(people | {"regions": None}, people | {"regions": [region("head", ACROSS)]}, {})
+    old, new, empty = assess(rows).risk
+    assert old == new > empty
+
+
+def test_every_flag_is_explained_and_every_weight_has_its_feature():
+    assert set(Flag) <= set(REASONS) and set(WEIGHTS) <= set(features_of(table({})))

@@ -79,7 +79,7 @@ def test_originals_that_are_gone_changed_or_corrupt(catalogue, review):
     assert preview and thumbnails == [None, None]
     for key, word in [("gone.jpg", "gone"), ("changed.jpg", "changed"), ("corrupt.jpg", "changed")]:
         preview, *thumbnails = pictures_of(content["photos"][key])
-        assert preview is None and all(thumbnails) and word in content["photos"][key]["trouble"]
+        assert preview is None and all(thumbnails) and word in content["photos"][key]["problem"]
 
 
 def test_source_that_has_moved(catalogue, review, tmp_path):
@@ -113,22 +113,31 @@ def test_catalogue_of_failures_only(catalogue, review):
     assert not content["photos"] and content["failures"][0]["text"] == "the file is empty"
 
 
-def test_large_catalogue_is_sampled(catalogue, review):
+def test_large_catalogue_is_sampled(catalogue, review, tmp_path):
     catalogue.fill(30)
-    small = {f"{number:04d}-small.jpg" for number in range(0, 30, 3)}
-    for key in small:
-        catalogue.source.write(key, jpeg(12, 12))  # so that its crop slices the made-up head
-    catalogue.run(renditions=SIZES, render=False)
-    catalogue.source.write("0029.jpg", b"")  # one stale photo among many small ones
+    wide = {f"{number:04d}-wide.jpg" for number in range(0, 30, 3)}
+    for key in wide:
+        catalogue.source.write(key, jpeg(300, 90))  # so that its crop loses the most
+    (tmp_path / "mine.csv").write_text("key,action\n0007.jpg,whole\n")
+    catalogue.run(renditions={"a": SIZES["a"]}, render=False, overrides="mine.csv")
+    catalogue.source.write("0029.jpg", b"")  # one stale photo among many risky ones
     catalogue.run(render=False)
 
     content = review(catalogue, "--photos", "9")
     keys = set(content["photos"])
-    assert len(keys) == 9 and "0029.jpg" in keys and len(keys & small) >= 5
-    assert "9 of the 40 cropped photos: 6 of the riskiest" in content["lines"][1]
+    assert len(keys) == 9 and {"0029.jpg", "0007.jpg"} < keys and len(keys & wide) >= 5
+    assert "9 of the 40 cropped photos: 6 of the riskiest, 1 with overrides" in content["lines"][1]
     assert content["reasons"]["stale"]["photos"] == 1
     assert set(review(catalogue, "--photos", "9")["photos"]) == keys
-    assert set(review(catalogue, "--key", "SMALL")["photos"]) == small
+    assert set(review(catalogue, "--key", "WIDE")["photos"]) == wide
+
+
+def test_the_history_of_overrides_names_no_other_photo(catalogue, review, tmp_path, out):
+    catalogue.add("shown.jpg", "secret.jpg")
+    (tmp_path / "mine.csv").write_text("key,action\nsecret.jpg,whole\n")
+    catalogue.run(renditions=SIZES, overrides="mine.csv")
+    [[(_, override)]] = review(catalogue, "--key", "shown")["history"]["revisions"].values()
+    assert override == "whole" and "secret" not in (out / "index.html").read_text()
 
 
 def test_a_taken_down_photo_leaves_the_report_and_other_files_stay(catalogue, review, out):

@@ -39,12 +39,14 @@ def run(arguments: argparse.Namespace) -> int:
     }
     is_trial = any([arguments.try_config, *tried.values()])
     trial = load_settings(CropSettings, arguments.try_config, tried) if is_trial else None
-    access = load_settings(CropSettings, arguments.config or arguments.try_config)
+    config = arguments.config or arguments.try_config
+    access = load_settings(CropSettings, config)
 
     from wellframed.review.report import Request, write_report  # `--help` need not wait for it
 
     named = ["dest", "photos", "out", "source", "heatmaps", "compare"]
     options = {name: getattr(arguments, name) for name in named}
-    report = write_report(Request(**options, key_part=arguments.key, trial=trial, access=access))
+    request = Request(**options, key_part=arguments.key, trial=trial, access=access, config=config)
+    report = write_report(request)
     print(*report.lines, *report.notes, f"Report: {report.page}", sep="\n")
     return 0

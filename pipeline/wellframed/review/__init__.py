@@ -1,1 +1,1 @@
-"""The review page: a catalogue's crops to judge, compare and overrule. No Ray."""
+"""The review page: a catalogue's crops to judge, compare and override. No Ray."""

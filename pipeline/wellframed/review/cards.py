@@ -1,32 +1,46 @@
 """From a photo's rows to its card on the page, with the pictures written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from wellframed.boxes import Box
 from wellframed.errors import PhotoError, TransientError
+from wellframed.layout import ID_SEPARATOR
 from wellframed.manifest.schema import SCHEMA, Row, box_of
+from wellframed.review.comparison import iou_distance
 from wellframed.review.folder import ReportFolder
-from wellframed.review.moves import move_between
 from wellframed.review.originals import Originals
-from wellframed.review.pictures import Painter
-from wellframed.review.reasons import reasons_of, risk_of
+from wellframed.review.overrides import for_card
+from wellframed.review.pictures import Picture, PictureRenderer
+from wellframed.review.reasons import WAITING, assess
 from wellframed.review.trial import Trial
 from wellframed.stages.isolation import Isolated
 from wellframed.storage import StorageError, Store, Unavailable
 
+Render = Callable[[PictureRenderer, bytes], Picture]
+_PHOTO_COLUMNS = "key", "checksum", "width", "height", "people", "subjects", "regions", "error"
+
+
+class PhotoRows(NamedTuple):
+    live: list[Row]  # with the `waiting` column
+    other: list[Row]  # of the compared run
+    overrides: list[Row]
+
 
 @dataclass
-class ShownCrop:
+class CardCrop:
     box: Box
     size: tuple[int, int]
     reasons: list[str]
-    risk: float
+    priority: float
     override: str | None
+    background: str | None  # the colour of the bars, if the row has one
+    variants: list[str] = field(default_factory=list)  # the other sizes that show this crop
     thumbnail: str | None = None  # without one, the page cuts the box from the preview
 
 
@@ -40,15 +54,16 @@ class Card:
     height: int
     people: list[Row]
     subjects: list[Row]
+    regions: list[Row] | None  # None in a row that is older than the column
     error: str | None  # why it is stale
-    trouble: str | None = None  # why there is no preview, or no trial
+    ids: list[str]
+    overrides: list[dict[str, str]]
+    problem: str | None = None  # why there is no preview, or no trial
     preview: str | None = None
     heatmap: str | None = None
-    overrides: list[str] = field(default_factory=list)  # the renditions that have one; "" is all
-    live: dict[str, ShownCrop] = field(default_factory=dict)
-    other: dict[str, ShownCrop] = field(default_factory=dict)
-    moves: dict[str, float] = field(default_factory=dict)
-    tried: list[Row] = field(default_factory=list)  # the trial's rows, which the page is not given
+    live: dict[str, CardCrop] = field(default_factory=dict)
+    other: dict[str, CardCrop] = field(default_factory=dict)
+    distances: dict[str, float] = field(default_factory=dict)  # between the two, as 1 - IoU
 
 
 @dataclass
@@ -56,96 +71,114 @@ class CardMaker:
     """Threads may share one."""
 
     folder: ReportFolder
-    painter: Isolated[Painter]
-    heatmap_model: str | None  # the identity of the painter's model
+    renderer: Isolated[PictureRenderer]
+    heatmap_model: str | None  # the identity of the renderer's model
     originals: Originals
     live: Store
     other: Store  # where the compared rows' thumbnails are
     trial: Trial | None
+    bases: Mapping[str, str]  # for each size, the one whose crop it shows
 
-    def make(self, rows: list[Row], other_rows: list[Row], overrides: list[Row]) -> Card:
+    def make(self, photo: PhotoRows) -> tuple[Card, list[Row]]:
+        """The card, and the trial's rows if there is a trial."""
         # After `--limit`, a photo's rows may be of different bytes; one card shows one picture.
-        first = rows[0]
-        rows = [row for row in rows if row["checksum"] == first["checksum"]]
-        other_rows = [row for row in other_rows if row["checksum"] == first["checksum"]]
-        about = "key", "checksum", "width", "height", "people", "subjects", "error"
-        card = Card(**{name: first[name] for name in about})
-        card.overrides = [override["rendition"] or "" for override in overrides]
-        fresh: dict[str, bytes] = {}
-        card.heatmap = self._copy(Painter.stored_map, first["heatmap"] or first["saliency_map"])
+        first = photo.live[0]
+        rows, other_rows = (
+            [row for row in both if row["checksum"] == first["checksum"]] for both in photo[:2]
+        )
+        about = {name: first[name] for name in _PHOTO_COLUMNS}
+        ids = first["id"].split(ID_SEPARATOR) if first["id"] else []
+        card = Card(**about, ids=ids, overrides=for_card(photo.overrides))
+        stored_map = first["heatmap"] or first["saliency_map"]
+        card.heatmap = self._copy(PictureRenderer.stored_map, stored_map, self.live)
+        trial_rows: list[Row] = []
+        trial_thumbnails: dict[str, bytes] = {}
         try:
             data = self.originals.read(card.key, card.checksum)
             self._add_preview(card, data, first["model"] == self.heatmap_model)
             if self.trial:
-                other_rows, fresh = self.trial.run(rows, overrides, data)
-                card.tried = other_rows
+                trial_rows, trial_thumbnails = self.trial.run(rows, photo.overrides, data)
         except (PhotoError, TransientError) as error:
-            card.trouble = str(error)
+            card.problem = str(error)
 
-        card.live, card.other = _shown(rows), _shown(other_rows)
+        other_rows = trial_rows or other_rows
+        overridden = {override["rendition"] for override in card.overrides}
+        card.live = self._merge_variants(_crops(rows), overridden)
+        card.other = self._merge_variants(_crops(other_rows), overridden | card.live.keys())
         for row in rows:
-            card.live[row["rendition"]].thumbnail = self._copy(Painter.thumbnail, row["thumbnail"])
+            if crop := card.live.get(row["rendition"]):
+                crop.thumbnail = self._copy(PictureRenderer.thumbnail, row["thumbnail"], self.live)
         for row in other_rows:
-            name = row["rendition"]
-            card.other[name].thumbnail = (
-                self._paint(Painter.thumbnail, fresh[name])
-                if name in fresh
-                else self._other_thumbnail(row, rows)
-            )
-            if name in card.live:
-                boxes = np.array([card.live[name].box, card.other[name].box], float)
-                card.moves[name] = float(move_between(*boxes))
-        return card
+            if crop := card.other.get(name := row["rendition"]):
+                crop.thumbnail = (
+                    self._render(PictureRenderer.thumbnail, trial_thumbnails[name])
+                    if name in trial_thumbnails
+                    else self._other_thumbnail(row, rows)
+                )
+                if name in card.live:
+                    boxes = np.array([card.live[name].box, crop.box], float)
+                    card.distances[name] = float(iou_distance(*boxes))
+        return card, trial_rows
+
+    def _merge_variants(self, crops: dict[str, CardCrop], apart: set[str]) -> dict[str, CardCrop]:
+        """A variant is shown with its base, unless it has a box of its own or is among `apart`."""
+        merged = {}
+        for name, crop in crops.items():
+            base = crops.get(self.bases.get(name, name), crop)
+            if base is crop or base.box != crop.box or name in apart:
+                merged[name] = crop
+            else:
+                base.variants.append(name)
+                base.reasons += [reason for reason in crop.reasons if reason not in base.reasons]
+                base.priority = max(base.priority, crop.priority)
+        return merged
 
     def _add_preview(self, card: Card, data: bytes, is_same_model: bool) -> None:
         with_heatmap = is_same_model and card.heatmap is None
-        preview, heatmap = self.painter.call(Painter.preview, card.key, data, with_heatmap)
-        card.preview = self._write(preview)
-        card.heatmap = self._write(heatmap) if heatmap else card.heatmap
+        preview, heatmap = self.renderer.call(PictureRenderer.preview, card.key, data, with_heatmap)
+        card.preview = self.folder.add("pictures", *preview)
+        card.heatmap = self.folder.add("pictures", *heatmap) if heatmap else card.heatmap
 
     def _other_thumbnail(self, row: Row, live_rows: list[Row]) -> str | None:
         # With stable names, the live thumbnail has replaced the earlier one.
-        is_replaced = self.other is self.live and any(
+        if self.other is self.live and any(
             live["thumbnail"] == row["thumbnail"] and box_of(live) != box_of(row)
             for live in live_rows
-        )
-        return None if is_replaced else self._copy(Painter.thumbnail, row["thumbnail"], self.other)
+        ):
+            return None
+        return self._copy(PictureRenderer.thumbnail, row["thumbnail"], self.other)
 
-    def _copy(
-        self, paint: Callable[[Painter, bytes], bytes], path: str | None, store: Store | None = None
-    ) -> str | None:
+    def _copy(self, render: Render, path: str | None, store: Store) -> str | None:
         """A file of DEST's, as a picture of the page; None if it is lost or damaged."""
         if path is None:
             return None
         try:
-            data = (store or self.live).read(path)
+            data = store.read(path)
         except Unavailable:
             raise
         except StorageError:
             return None
-        return self._paint(paint, data)
+        return self._render(render, data)
 
-    def _paint(self, paint: Callable[[Painter, bytes], bytes], data: bytes) -> str | None:
+    def _render(self, render: Render, data: bytes) -> str | None:
         with suppress(PhotoError, TransientError):
-            return self._write(self.painter.call(paint, data))
+            return self.folder.add("pictures", *self.renderer.call(render, data))
         return None
 
-    def _write(self, picture: bytes) -> str:
-        return self.folder.add("pictures", picture, ".jpg")
 
-
-def _shown(rows: list[Row]) -> dict[str, ShownCrop]:
+def _crops(rows: list[Row]) -> dict[str, CardCrop]:
     if not rows:
         return {}
-    reasons = reasons_of(pa.Table.from_pylist(rows, SCHEMA))
-    risks = risk_of(reasons)
+    schema = SCHEMA.append(pa.field(WAITING, pa.bool_()))
+    assessment = assess(pa.Table.from_pylist(rows, schema))
     return {
-        row["rendition"]: ShownCrop(
+        row["rendition"]: CardCrop(
             box=box_of(row),
             size=(row["thumbnail_width"], row["thumbnail_height"]),
-            reasons=[name for name, holds in reasons.items() if holds[index]],
-            risk=float(risks[index]),
+            reasons=[name for name, holds in assessment.reasons.items() if holds[index]],
+            priority=float(assessment.priority[index]),
             override=row["override"],
+            background=row.get("background"),
         )
         for index, row in enumerate(rows)
     }

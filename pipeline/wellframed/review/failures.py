@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MOST_CAUSES, MOST_EXAMPLES = 50, 25
+MAX_CAUSES, MAX_EXAMPLES = 50, 25
 _OTHER = "other causes"
-# What differs from photo to photo within one cause.
-_PARTICULARS = [
+# These remove what differs from photo to photo within one cause.
+_REPLACEMENTS = [
     (r"^cannot read .*: ", "cannot read the file: "),
     (r"^(not an image of a supported format).*", r"\1"),
     (r"^(truncated, damaged or unsupported \w+): .*", r"\1"),
@@ -32,11 +32,11 @@ class Failures:
         failed = rows.select(["key", "error"]).drop_null()
         failed = failed.take(pc.index_in(pc.unique(failed["key"]), failed["key"]))
         texts = failed["error"]
-        for pattern, replacement in _PARTICULARS:
+        for pattern, replacement in _REPLACEMENTS:
             texts = pc.replace_substring_regex(texts, pattern, replacement)
         counts = pc.value_counts(texts).sort("descending", by="counts")
         for text in counts.field("values").to_pylist():
-            if text in self._causes or len(self._causes) < MOST_CAUSES:
+            if text in self._causes or len(self._causes) < MAX_CAUSES:
                 self._count(text, failed.filter(pc.equal(texts, text)))
         self._count(_OTHER, failed.filter(pc.invert(pc.is_in(texts, self._named()))))
 
@@ -52,4 +52,4 @@ class Failures:
         if len(photos):
             cause = self._causes.setdefault(text, Cause(text))
             cause.photos += len(photos)
-            cause.examples += photos.slice(0, MOST_EXAMPLES - len(cause.examples)).to_pylist()
+            cause.examples += photos.slice(0, MAX_EXAMPLES - len(cause.examples)).to_pylist()

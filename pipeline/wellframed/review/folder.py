@@ -1,4 +1,4 @@
-"""The report's folder: where it may lie, and which of its files are ours to replace."""
+"""The report's folder: where it may lie, and which of its files a report may replace."""
 
 import hashlib
 import re
@@ -29,8 +29,8 @@ def choose_folder(named: str | None, dest: Store, sources: Sequence[str]) -> Sto
     if not folder.is_local:
         raise WellframedError("--out must be a local folder")
     for source in sources:
-        is_passed_over = is_inside(folder.address, dest.address) and is_inside(dest.address, source)
-        if is_inside(folder.address, source) and not is_passed_over:
+        is_skipped = is_inside(folder.address, dest.address) and is_inside(dest.address, source)
+        if is_inside(folder.address, source) and not is_skipped:
             raise WellframedError(
                 f"{folder.address} is inside SOURCE, so the next run would crop the report's "
                 "previews: name another folder"
@@ -55,7 +55,7 @@ class ReportFolder:
             _LINE.findall((self._read(REVIEW_LEDGER) or b"").decode(errors="replace"))
         )
         self._written: dict[str, str] = {}
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def __enter__(self) -> "ReportFolder":
         self._refuse_foreign(PAGE)
@@ -83,9 +83,9 @@ class ReportFolder:
         self._written[name] = digest
 
     def add(self, folder: str, data: bytes, suffix: str, stem: str = "") -> str:
-        """Named by its content, so that the earlier page stays whole until the new one is."""
+        """Named by its content, so that the earlier page keeps working until it is replaced."""
         name = f"{folder}/{stem}{_digest(data)[:16]}{suffix}"
-        with self._turn:
+        with self._lock:
             self.write(name, data)
         return name
 

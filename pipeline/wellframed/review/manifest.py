@@ -3,13 +3,12 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wellframed.boxes import Box, Floats
 from wellframed.manifest.rows import among
 from wellframed.manifest.schema import SCHEMA
+from wellframed.manifest.shared_ids import one_row_for_all_ids
 from wellframed.manifest.snapshot import Snapshot, require_current
 from wellframed.manifest.spans import PartReader, Span, spans_over
 from wellframed.storage import Store
@@ -27,10 +26,13 @@ class Manifest:
         return cls(store, require_current(store), key_part)
 
     def stream(self, schema: pa.Schema, spans: list[Span] | None = None) -> Iterator[pa.Table]:
-        """Each span's rows, sorted by key and rendition. No photo lies in two."""
+        """Each span's rows: one for each key and rendition, sorted. No photo lies in two spans.
+
+        The schema must have `key`, `id` and `rendition`.
+        """
         reader = PartReader(self.store, self.snapshot.parts, schema)
         for span in spans or spans_over(self.snapshot.parts):
-            rows = reader.within(span)
+            rows = one_row_for_all_ids(reader.within(span))
             if self.key_part:
                 rows = rows.filter(pc.match_substring(rows["key"], self.key_part, ignore_case=True))
             yield rows
@@ -42,8 +44,3 @@ class Manifest:
 
 def cropped(rows: pa.Table) -> pa.Table:
     return rows.filter(pc.equal(rows["status"], "ok"))
-
-
-def boxes_of(rows: pa.Table, suffix: str = "") -> Floats:
-    """[N, 4], of rows that have a crop."""
-    return np.stack([rows[edge + suffix].to_numpy() for edge in Box._fields], 1).astype(float)

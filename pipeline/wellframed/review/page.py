@@ -8,7 +8,10 @@ from typing import Any
 from wellframed.review.folder import PAGE, ReportFolder
 
 # Plain scripts that run in this order, since browsers refuse modules from file://.
-_SCRIPTS = ("dom", "geometry", "edits", "overrides", "stage", "card", "summary", "main")
+_SCRIPTS = (
+    *("dom", "geometry", "pending", "edits", "download", "viewer", "thumbnails", "card"),
+    *("summary", "filters", "edit-list", "main"),
+)
 
 
 def write_page(folder: ReportFolder, content: dict[str, Any]) -> None:

@@ -17,24 +17,24 @@ from wellframed.manifest.schema import SCHEMA, Row
 from wellframed.manifest.snapshot import time_of
 from wellframed.models.base import ModelSpec
 from wellframed.models.lookup import find_model, find_people_source
-from wellframed.overrides.stored import read_overrides
 from wellframed.planning.run_settings import remembered_settings
-from wellframed.review import wording
-from wellframed.review.cards import Card, CardMaker
+from wellframed.review import summary
+from wellframed.review.cards import Card, CardMaker, PhotoRows
+from wellframed.review.comparison import Comparison, compare, find_other
 from wellframed.review.folder import PAGE, ReportFolder, choose_folder, is_inside
 from wellframed.review.manifest import Manifest, cropped
-from wellframed.review.moves import Moves, compare, find_other
 from wellframed.review.originals import Originals
+from wellframed.review.overrides import DestOverrides
 from wellframed.review.page import write_page
-from wellframed.review.pictures import Painter
+from wellframed.review.pictures import PictureRenderer
 from wellframed.review.reasons import REASONS
-from wellframed.review.survey import Survey
+from wellframed.review.statistics import Statistics
 from wellframed.review.trial import Trial
-from wellframed.settings import CropSettings, Rendition
+from wellframed.settings import CropSettings
 from wellframed.stages.isolation import Isolated
 from wellframed.storage import open_store
 
-MOST_PHOTOS = 2000  # each brings its preview and thumbnails into the folder
+MAX_PHOTOS = 2000  # each brings its preview and thumbnails into the folder
 _READERS = 4
 
 
@@ -49,6 +49,7 @@ class Request:
     compare: str | None = None  # see `find_other`
     trial: CropSettings | None = None
     access: CropSettings = field(default_factory=CropSettings)  # for its `source` and `dest`
+    config: str | None = None  # the file that `access` came from, for the commands on the page
 
 
 @dataclass
@@ -59,8 +60,8 @@ class Report:
 
 
 def write_report(request: Request) -> Report:
-    if not 1 <= request.photos <= MOST_PHOTOS:
-        raise WellframedError(f"--photos must be from 1 to {MOST_PHOTOS:,}")
+    if not 1 <= request.photos <= MAX_PHOTOS:
+        raise WellframedError(f"--photos must be from 1 to {MAX_PHOTOS:,}")
     if request.compare and request.trial:
         raise WellframedError("a trial is compared with the live manifest: leave out --compare")
     live = Manifest.current(open_store(request.dest, request.access.dest), request.key_part)
@@ -71,40 +72,50 @@ def write_report(request: Request) -> Report:
     report = Report(Path(out.locate(PAGE)))
     other = find_other(live, request.compare, request.access.dest) if request.compare else None
     originals = Originals(source, settings)
-    if originals.trouble and (request.trial or request.source):
-        raise WellframedError(originals.trouble)
+    if originals.problem and (request.trial or request.source):
+        raise WellframedError(originals.problem)
+    overrides = DestOverrides.read(live.store, settings)
 
     with ExitStack() as stack:
         trial = None
         if request.trial and originals.source:
             trial = stack.enter_context(closing(Trial(live, originals.source, request.trial)))
-        survey = Survey(live, request.photos)
-        if request.key_part and not survey.photos:
+        statistics = Statistics(live, overrides, request.photos)
+        if request.key_part and not statistics.photos:
             raise WellframedError(f"no key contains {request.key_part!r}")
-        keys, sampling, moves = _pick(live, survey, other, trial, request.photos)
+        keys, how_picked, comparison = _pick(live, statistics, other, trial, request.photos)
 
         folder = stack.enter_context(ReportFolder(out))
         spec = _heatmap_model(settings, report) if request.heatmaps else None
-        painter = Isolated(partial(Painter, settings.limits, spec), settings.limits)
-        stack.callback(painter.close)
+        renderer = Isolated(partial(PictureRenderer, settings.limits, spec), settings.limits)
+        stack.callback(renderer.close)
         stores = live.store, (other or live).store
         model = spec.identity if spec else None
-        maker = CardMaker(folder, painter, model, originals, *stores, trial)
+        # Edits are for the live sizes, whatever shape a trial gives them.
+        sizes = (trial.settings.outputs if trial else {}) | settings.outputs
+        bases = (trial.settings.bases if trial else {}) | settings.bases
+        maker = CardMaker(folder, renderer, model, originals, *stores, trial, bases)
         rows = cropped(live.rows_of(keys))
         other_rows = cropped(other.rows_of(keys)) if other else SCHEMA.empty_table()
-        cards = _make_cards(maker, rows, other_rows, read_overrides(live.store).of(rows["key"]))
+        cards, trial_rows = _make_cards(maker, _rows_by_photo(rows, other_rows, overrides))
         if trial:
-            tried = pa.Table.from_pylist([row for card in cards for row in card.tried], SCHEMA)
-            moves = Moves(0)
-            moves.add(rows.filter(among(rows["key"], tried["key"])), tried)
+            comparison = Comparison(0)
+            comparison.add(rows.filter(among(rows["key"], trial_rows["key"])), trial_rows)
 
-        report.lines = [wording.of_survey(survey, live.key_part), sampling]
-        report.lines += [wording.of_moves(moves)] if moves else []
+        report.lines = [summary.of_catalogue(statistics, live.key_part), how_picked]
+        report.lines += [summary.of_comparison(comparison)] if comparison else []
         report.notes += _missing(cards, originals)
-        # Edits are for the live sizes, whatever shape a trial gives them.
-        sizes = (trial.settings.renditions if trial else {}) | settings.renditions
-        content = _content(live, sizes, survey, cards)
-        content |= _comparison(live, other, moves) | {"lines": report.lines, "notes": report.notes}
+        content = _content(live, statistics, cards) | {
+            "renditions": [
+                {"name": name, "base": bases[name], **size.model_dump()}
+                for name, size in sizes.items()
+            ],
+            "config": request.config and str(Path(request.config).absolute()),
+            "history": overrides.history_for_page(),
+            "comparison": comparison and _comparison(live, other, comparison),
+            "lines": report.lines,
+            "notes": report.notes,
+        }
         write_page(folder, content)
     if is_inside(out.address, live.store.address):
         report.notes.append("The report shows uncropped photos and lies in DEST: do not serve it.")
@@ -112,20 +123,19 @@ def write_report(request: Request) -> Report:
 
 
 def _pick(
-    live: Manifest, survey: Survey, other: Manifest | None, trial: Trial | None, room: int
-) -> tuple[list[str], str, Moves | None]:
-    """The keys to show, and words that say how they were picked."""
+    live: Manifest, statistics: Statistics, other: Manifest | None, trial: Trial | None, count: int
+) -> tuple[list[str], str, Comparison | None]:
+    """The keys to show, and a sentence that says how they were picked."""
     if other:
-        moves = compare(live, other, room)
-        keys = moves.largest.keys
+        comparison = compare(live, other, count)
+        keys = comparison.furthest.keys
         name = f"manifest {other.snapshot.id}" if other.store is live.store else other.store.address
-        return keys, wording.of_largest(len(keys), name), moves
-    if trial:  # at random, so that the share of moved crops holds for the catalogue
-        keys = survey.filled_at_random()
-        return keys, wording.of_trial(survey, len(keys), trial.changes), None
-    riskiest = survey.riskiest()
-    keys = survey.filled_at_random(riskiest)
-    return keys, wording.of_sample(survey, len(riskiest), len(keys)), None
+        return keys, summary.of_other_run(len(keys), name), comparison
+    if trial:  # at random, so that the fraction of moved crops holds for the catalogue
+        keys = statistics.random_keys()
+        return keys, summary.of_trial(statistics, len(keys), trial.changes), None
+    sample = statistics.sample()
+    return sample.keys, summary.of_sample(statistics, sample), None
 
 
 def _heatmap_model(settings: CropSettings, report: Report) -> ModelSpec | None:
@@ -138,11 +148,10 @@ def _heatmap_model(settings: CropSettings, report: Report) -> ModelSpec | None:
         return None
 
 
-def _make_cards(maker: CardMaker, *tables: pa.Table) -> list[Card]:
+def _rows_by_photo(rows: pa.Table, other_rows: pa.Table, dest: DestOverrides) -> list[PhotoRows]:
+    tables = dest.mark(rows), other_rows, dest.stored.of(rows["key"])
     live, other, overrides = map(_by_key, tables)
-    with ThreadPoolExecutor(_READERS) as readers:
-        made = readers.map(lambda key: maker.make(live[key], other[key], overrides[key]), live)
-        return list(tqdm(made, total=len(live), unit="photo", leave=False, disable=None))
+    return [PhotoRows(live[key], other[key], overrides[key]) for key in live]
 
 
 def _by_key(rows: pa.Table) -> dict[str, list[Row]]:
@@ -152,37 +161,42 @@ def _by_key(rows: pa.Table) -> dict[str, list[Row]]:
     return photos
 
 
+def _make_cards(maker: CardMaker, photos: list[PhotoRows]) -> tuple[list[Card], pa.Table]:
+    """The cards, and the trial's rows."""
+    with ThreadPoolExecutor(_READERS) as readers:
+        made = readers.map(maker.make, photos)
+        results = list(tqdm(made, total=len(photos), unit="photo", leave=False, disable=None))
+    trial_rows = [row for _, rows in results for row in rows]
+    return [card for card, _ in results], pa.Table.from_pylist(trial_rows, SCHEMA)
+
+
 def _missing(cards: list[Card], originals: Originals) -> list[str]:
-    if originals.trouble:
+    if originals.problem:
         return [
-            f"SOURCE cannot be read, so there are only thumbnails: {originals.trouble}. "
+            f"SOURCE cannot be read, so there are only thumbnails: {originals.problem}. "
             "--source names another place for the photos."
         ]
     count = sum(card.preview is None for card in cards)
-    note = f"No preview of {wording.counted(count, 'photo')}: gone, changed or unreadable."
+    note = f"No preview of {summary.counted(count, 'photo')}: gone, changed or unreadable."
     return [note] if count else []
 
 
-def _content(
-    live: Manifest, sizes: dict[str, Rendition], survey: Survey, cards: list[Card]
-) -> dict[str, Any]:
+def _content(live: Manifest, statistics: Statistics, cards: list[Card]) -> dict[str, Any]:
     return {
         "dest": live.store.address,
         "manifest": live.snapshot.id,
         "time": time_of(live.snapshot.id).isoformat(),
-        "renditions": [{"name": name, **size.model_dump()} for name, size in sizes.items()],
+        "showsAll": not live.key_part and len(cards) == statistics.cropped,
         "reasons": {
-            name: reason._asdict() | {"photos": survey.by_reason[name]}
+            name: reason._asdict() | {"photos": statistics.by_reason[name]}
             for name, reason in REASONS.items()
         },
-        "failures": [asdict(cause) for cause in survey.failures.causes],
-        "photos": [asdict(card) | {"tried": None} for card in cards],
+        "failures": [asdict(cause) for cause in statistics.failures.causes],
+        "photos": [asdict(card) for card in cards],
     }
 
 
-def _comparison(live: Manifest, other: Manifest | None, moves: Moves | None) -> dict[str, Any]:
-    if moves is None:
-        return {"comparison": None}
+def _comparison(live: Manifest, other: Manifest | None, comparison: Comparison) -> dict[str, Any]:
     label = "Trial" if other is None else "Earlier" if other.store is live.store else "Other"
-    counts = {name: asdict(counts) for name, counts in moves.by_rendition.items()}
-    return {"comparison": {"label": label, "counts": counts}}
+    counts = {name: asdict(counts) for name, counts in comparison.by_rendition.items()}
+    return {"label": label, "counts": counts}

@@ -1,11 +1,14 @@
-// One photo: its stage, its thumbnails beside the centre crops, and the reasons to look at it.
+// One photo: its viewer, its thumbnails beside the centre crops, and the reasons to look at it.
 "use strict";
 
-const RENDITIONS = new Map(REPORT.renditions.map((rendition) => [rendition.name, rendition]));
 const EDITED = "edited"; // offered among the flags, as is this:
 const MOVED = "moved";
-const ALL_SIZES = ""; // as a rendition in the overrides table
-const NOTES = { box: "Edited", whole: "Not cropped", remove: "Override to go" };
+const EDIT_CAPTIONS = {
+  box: "Edited",
+  keep: "Region to keep",
+  whole: "Not cropped",
+  none: "Back to the model",
+};
 
 class Card {
   #shown = []; // the renditions that pass the filter
@@ -15,8 +18,11 @@ class Card {
   constructor(photo) {
     this.photo = photo;
     this.whole = [0, 0, photo.width, photo.height];
-    const names = new Set([...RENDITIONS.keys(), ...Object.keys(photo.live)]);
-    this.names = [...names].filter((name) => this.#live(name) || this.#other(name));
+    [this.live, this.other, this.distances] = [photo.live, photo.other, photo.distances].map(
+      (byName) => new Map(Object.entries(byName)), // a rendition may be called "constructor"
+    );
+    const names = new Set([...RENDITIONS.keys(), ...this.live.keys(), ...this.other.keys()]);
+    this.names = [...names].filter((name) => this.#crop(name));
     this.about = element("div.about", {}, element("h2", {}, photo.key));
     this.node = element("article.card", {}, this.about);
   }
@@ -25,248 +31,292 @@ class Card {
   fill() {
     if (this.tiles) return;
     const { photo } = this;
-    this.stage =
+    this.viewer =
       photo.preview &&
-      new Stage(photo, {
+      new Viewer(photo, {
         preview: (box) => this.#drawChosen(box),
         commit: (box, gesture) => this.#commit(box, gesture),
       });
     this.reasons = element("ul.reasons");
     this.tiles = element("div.tiles");
     this.actions = element("div.actions");
-    const facts = [`${photo.width} × ${photo.height}`, this.#whoIsThere()].filter(Boolean);
-    const problems = [photo.preview && photo.trouble, photo.error].filter(Boolean);
+    const facts = [`${photo.width} × ${photo.height}`, ...photo.ids.map((id) => `id ${id}`)];
+    const problems = [photo.preview && photo.problem, photo.error].filter(Boolean);
     this.about.append(
       element("span.quiet", {}, facts.join(" · ")),
       this.reasons,
       ...problems.map((text) => element("p.problem", {}, text)),
     );
     this.node.append(
-      element("div.easel", {}, this.stage?.node ?? element("p.missing", {}, photo.trouble)),
+      element("div.photo", {}, this.viewer?.node ?? element("p.missing", {}, photo.problem)),
       element("div.crops", {}, this.tiles, this.actions),
     );
     this.draw();
   }
 
   /** How early the card comes, judged by the renditions that pass the filter. */
-  get urgency() {
-    return Math.max(...this.#shown.map((name) => this.#urgencyOf(name)));
+  get priority() {
+    return Math.max(...this.#shown.map((name) => this.#priorityOf(name)));
   }
 
-  flagsOf(name) {
-    return [
-      ...(this.#live(name)?.reasons ?? []),
-      ...(this.#other(name)?.reasons ?? []),
-      ...(this.#pending(name) ? [EDITED] : []),
-      ...(this.#move(name) ? [MOVED] : []),
-    ];
+  /** The renditions that pass the filters. */
+  matching({ key, rendition, reason }) {
+    if (![this.photo.key, ...this.photo.ids].some((text) => contains(text, key))) return [];
+    return this.names.filter(
+      (name) => (!rendition || name === rendition) && (!reason || this.#flags(name).includes(reason)),
+    );
   }
 
-  /** Returns whether the card is shown. */
-  filter({ key, rendition, reason }) {
-    this.#shown = this.names.filter((name) => !rendition || name === rendition);
-    const flagged = this.#shown.filter((name) => !reason || this.flagsOf(name).includes(reason));
-    this.node.hidden = !flagged.length || !searchable(this.photo.key).includes(searchable(key));
+  /** Returns whether the card is shown. With `keepSize`, its chosen size stays if it can. */
+  filter(filters, keepSize) {
+    const flagged = this.matching(filters);
+    this.node.hidden = !flagged.length;
     if (this.node.hidden) return false;
-    this.#chosen = flagged.reduce((a, b) => (this.#urgencyOf(b) > this.#urgencyOf(a) ? b : a));
+    this.#shown = this.matching({ ...filters, reason: "" });
+    if (!keepSize || !this.#shown.includes(this.#chosen)) {
+      this.#chosen = flagged.reduce((a, b) => (this.#priorityOf(b) > this.#priorityOf(a) ? b : a));
+    }
     this.draw();
     return true;
   }
 
+  /** Bring this size's crop onto the screen, unless a filter hides it. */
+  reveal(name) {
+    if (this.node.hidden) return;
+    if (this.#shown.includes(name)) this.#chosen = name;
+    this.fill();
+    this.draw();
+    const target = this.node.querySelector(".photo");
+    const { top, bottom } = target.getBoundingClientRect();
+    if (top < 0 || bottom > innerHeight) target.scrollIntoView({ block: "center" });
+  }
+
   draw() {
     if (this.node.hidden || !this.tiles) return;
-    const state = JSON.stringify([
-      this.#chosen,
-      this.#shown.map((name) => [name, this.#pending(name)]),
-    ]);
+    const own = [...this.#shown, ALL_SIZES].map((name) => edits.find(this.photo.key, name));
+    const state = JSON.stringify([this.#chosen, this.#shown, own]);
     if (state === this.#drawn) return;
     this.#drawn = state;
     const focused = this.node.contains(document.activeElement) && document.activeElement.name;
     this.columns = new Map(this.#shown.map((name) => [name, this.#column(name)]));
     this.tiles.replaceChildren(...this.columns.values());
     this.reasons.replaceChildren(...this.#reasons());
-    this.actions.replaceChildren(...this.#actions());
+    this.actions.replaceChildren(...this.#actions(), ...this.#holds(own.filter(Boolean)));
     this.#drawChosen(null);
-    if (focused)
-      (this.node.querySelector(`[name="${focused}"]:enabled`) ?? this.stage?.frame)?.focus();
+    const next = this.node.querySelector(`[name="${focused}"]:enabled`) ?? this.viewer?.frame;
+    if (focused) next?.focus({ preventScroll: true });
   }
 
-  // A rendition may be called "constructor".
-  #own(table, name) {
-    return Object.hasOwn(table, name) ? table[name] : undefined;
+  #crop(name) {
+    return this.live.get(name) ?? this.other.get(name);
   }
-  #live(name) {
-    return this.#own(this.photo.live, name);
+
+  #flags(name) {
+    const isEdited = edits.find(this.photo.key, name) || this.#edit(name);
+    return [
+      ...(this.live.get(name)?.reasons ?? []),
+      ...(this.other.get(name)?.reasons ?? []),
+      ...(isEdited ? [EDITED] : []),
+      ...(this.distances.get(name) ? [MOVED] : []),
+    ];
   }
-  #other(name) {
-    return this.#own(this.photo.other, name);
+
+  #priorityOf(name) {
+    return REPORT.comparison ? (this.distances.get(name) ?? 0) : this.live.get(name).priority;
   }
-  #move(name) {
-    return this.#own(this.photo.moves, name) ?? 0;
+
+  /** The renditions whose override may decide this size's crop. The first that has one does. */
+  #levels(name) {
+    return [name, RENDITIONS.get(name)?.base ?? name, ALL_SIZES];
   }
-  #pending(name) {
-    const { key, overrides } = this.photo;
-    return edits.get(key, name) ?? (overrides.includes(name) ? null : edits.get(key, ALL_SIZES));
+
+  /** The pending edit that bears on this size. */
+  #edit(name) {
+    for (const rendition of this.#levels(name)) {
+      const edit = this.#editOf(rendition);
+      if (edit || this.#storedText(rendition) !== NONE) return edit;
+    }
   }
-  #urgencyOf(name) {
-    return REPORT.comparison ? this.#move(name) : this.#live(name).risk;
+
+  #editOf(rendition) {
+    const edit = edits.find(this.photo.key, rendition);
+    return edit && !edits.holdOf(edit) ? edit : undefined;
+  }
+
+  #storedText(rendition) {
+    const stored = storedOverride(this.photo, rendition);
+    return stored?.checksum === this.photo.checksum ? stored.text : NONE;
+  }
+
+  /** The override that a run will apply once the edits are imported. */
+  #nextOverride(name) {
+    const texts = this.#levels(name).map((one) => this.#editOf(one)?.text ?? this.#storedText(one));
+    return texts.find((text) => text !== NONE) ?? NONE;
+  }
+
+  #liveOverride(name) {
+    const { override } = this.live.get(name);
+    return override && override !== "suspended" ? override : NONE;
+  }
+
+  /** The box that the next run will give, if it is another and the page can know it. */
+  #nextBox(name) {
+    if (!this.live.has(name) || this.#nextOverride(name) === this.#liveOverride(name)) return;
+    const { action, box } = parseOverride(this.#nextOverride(name));
+    return action === "whole" ? this.whole : box;
+  }
+
+  #box(name) {
+    return this.#nextBox(name) ?? this.#crop(name).box;
   }
 
   /** The live crop's; null for a free shape. */
   #ratio(name) {
-    const { size } = this.#live(name) ?? this.#other(name);
-    return RENDITIONS.get(name)?.shape === "free" ? null : size[0] / size[1];
+    const { size } = this.#crop(name);
+    return isFree(name) ? null : size[0] / size[1];
   }
 
-  /** The box that the edit gives, if there is one and the page can know it. */
-  #editedBox(name) {
-    const edit = this.#pending(name);
-    return edit?.action === "whole" ? this.whole : edit?.box;
+  #isEditable(name) {
+    return Boolean(this.viewer) && this.live.has(name);
   }
 
   #commit(box, gesture) {
-    const current = this.#editedBox(this.#chosen) ?? this.#live(this.#chosen).box;
-    if (sameBox(box, current)) this.#drawChosen(null);
-    else edits.set(this.photo, this.#chosen, { action: "box", box }, gesture);
-  }
-
-  #whoIsThere() {
-    const { length } = this.photo.people;
-    return length ? `${length} ${length === 1 ? "person" : "people"}` : "";
+    if (sameBox(box, this.#box(this.#chosen))) this.#drawChosen(null);
+    else edits.set(this.photo, this.#chosen, `box ${box}`, gesture);
   }
 
   /** `dragged` is the box under the pointer, if any. */
   #drawChosen(dragged) {
-    if (!this.stage) return;
+    if (!this.viewer) return;
     const name = this.#chosen;
-    const boxOf = (one) => this.#editedBox(one) ?? (this.#live(one) ?? this.#other(one)).box;
-    const outlines = this.#other(name)
-      ? [{ box: this.#other(name).box, kind: "other" }]
+    const outlines = this.other.has(name)
+      ? [{ box: this.other.get(name).box, kind: "other" }]
       : this.#shown
           .filter((one) => one !== name)
-          .map((one) => ({ box: boxOf(one), kind: "sibling" }));
-    this.stage.show(name, dragged ?? boxOf(name), this.#ratio(name), outlines, !!this.#live(name));
-    const tile = this.columns.get(name).querySelector(".live .cut");
-    if (tile) tile.replaceWith(this.#liveCut(name, dragged));
+          .map((one) => ({ box: this.#box(one), kind: "sibling" }));
+    const box = dragged ?? this.#box(name);
+    this.viewer.show(name, box, this.#ratio(name), outlines, this.#isEditable(name));
+    if (!this.live.has(name)) return;
+    const [column, crop] = [this.columns.get(name), this.#nextCrop(name, dragged)];
+    column.querySelector(".live .slot").replaceWith(thumbnailOf(this.photo, name, crop));
+    column.querySelector(".pixels").textContent = crop.size.join("×");
   }
 
-  #liveCut(name, dragged) {
-    const box = dragged ?? this.#editedBox(name);
-    const live = this.#live(name);
-    if (!box) return this.#cut(name, live);
-    const isFree = this.#ratio(name) === null;
-    return this.#cut(name, { box, size: isFree ? [widthOf(box), heightOf(box)] : live.size });
+  #nextCrop(name, dragged) {
+    const [box, crop] = [dragged ?? this.#nextBox(name), this.#crop(name)];
+    if (!box) return crop;
+    return { box, size: thumbnailSize(name, box, crop.size), background: crop.background };
   }
 
-  /** The thumbnail, or else the box cut from the preview. */
-  #cut(name, { box, size, thumbnail }) {
-    const node = element("span.cut");
-    node.style.aspectRatio = `${size[0]} / ${size[1]}`;
-    if (thumbnail) {
-      node.append(picture(thumbnail, `The ${name} thumbnail`));
-    } else if (this.photo.preview) {
-      const opening = element("span", {}, place(picture(this.photo.preview), this.whole, box));
-      const outer = hasRatio(box, size) ? box : withBars(box, size[0] / size[1]);
-      const isBlurred = outer !== box && RENDITIONS.get(name)?.pad === "blur";
-      if (isBlurred) node.append(element("span.blurred", {}, picture(this.photo.preview)));
-      node.append(place(opening, box, outer));
-      node.style.background = RENDITIONS.get(name)?.background ?? "";
+  /** Whose crop the upper thumbnail is. */
+  #caption(name) {
+    const [next, now] = [this.#nextOverride(name), this.#liveOverride(name)];
+    const { box, size } = this.#nextCrop(name);
+    if (this.#edit(name)) {
+      const { action } = parseOverride(next);
+      const isEnlarged = action === "box" && widthOf(box) < size[0] && heightOf(box) < size[1];
+      return element("b", {}, EDIT_CAPTIONS[action], isEnlarged && ", enlarged");
     }
-    return node;
+    if (next !== now) {
+      return element("b", {}, next === NONE ? EDIT_CAPTIONS.none : "Editor’s", ", in the next run");
+    }
+    return now !== NONE ? "Editor’s" : this.other.has(name) ? "Live" : "wellframed";
   }
 
   #column(name) {
-    const [live, other, edit] = [this.#live(name), this.#other(name), this.#pending(name)];
-    const { size } = live ?? other;
-    const tile = (kind, cut, ...caption) =>
-      element(`span.tile.${kind}`, {}, cut, element("span.caption", {}, ...caption));
-    const isEnlarged = edit?.box && widthOf(edit.box) < size[0] && heightOf(edit.box) < size[1];
-    const note = edit && NOTES[edit.action] + (isEnlarged ? ", enlarged" : "");
-    const overlap = `${Math.floor(100 * (1 - this.#move(name)))}% overlap`;
+    const [live, other, crop] = [this.live.get(name), this.other.get(name), this.#nextCrop(name)];
+    const tile = (kind, shown, ...caption) =>
+      element(
+        `span.tile.${kind}`,
+        {},
+        thumbnailOf(this.photo, name, shown),
+        element("span.caption", {}, ...caption),
+      );
+    const distance = this.distances.get(name);
+    const overlap = distance ? `${Math.floor(100 * (1 - distance))}% overlap` : "same box";
+    const { size, variants } = this.#crop(name);
     const centre = { box: centreCrop(size[0] / size[1], this.whole), size };
+    const choose = () => {
+      this.#chosen = name;
+      this.draw();
+    };
     const column = element(
       "button.column",
-      {
-        name: `size-${name}`,
-        "aria-pressed": name === this.#chosen,
-        onclick: () => {
-          this.#chosen = name;
-          this.draw();
-        },
-      },
-      element("span.name", {}, name, element("span.quiet", {}, ` ${size[0]}×${size[1]}`)),
-      live &&
-        tile(
-          "live",
-          this.#liveCut(name),
-          note ? element("b", {}, note) : other ? "Live" : "wellframed",
-        ),
-      other &&
-        tile(
-          "other",
-          this.#cut(name, other),
-          REPORT.comparison.label,
-          live && ` · ${this.#move(name) ? overlap : "same box"}`,
-        ),
-      !other && this.stage && tile("centre", this.#cut(name, centre), "Centre crop"),
+      { name: `size-${name}`, "aria-pressed": name === this.#chosen, onclick: choose },
+      element("span.name", {}, name, " ", element("span.quiet.pixels", {}, crop.size.join("×"))),
+      live && tile("live", crop, this.#caption(name)),
+      other && tile("other", other, REPORT.comparison.label, live && ` · ${overlap}`),
+      !other && this.#isEditable(name) && tile("centre", centre, "Centre crop"),
+      variants.length > 0 && element("span.caption.variants", {}, `Also ${variants.join(", ")}`),
     );
-    column.style.setProperty("--ratio", size[0] / size[1]);
-    column.style.setProperty("--width", `${size[0]}px`);
+    const [width, height] = slotSize(name, size);
+    column.style.setProperty("--ratio", width / height);
+    column.style.setProperty("--width", `${width}px`);
     return column;
   }
 
   #reasons() {
-    return Object.entries(REPORT.reasons).flatMap(([reason, { label, text, weight }]) => {
+    return Object.entries(REPORT.reasons).flatMap(([reason, { label, text, severity }]) => {
       const names = this.#shown.flatMap((name) => {
-        const [live, other] = [this.#live(name), this.#other(name)];
+        const [live, other] = [this.live.get(name), this.other.get(name)];
         const [inLive, inOther] = [live, other].map((crop) => crop?.reasons.includes(reason));
         if (!inLive && !inOther) return [];
-        if (!live || !other || inLive === inOther) return [name];
+        if (!live || !other || inLive === inOther || reason === "waiting") return [name];
         return [`${name}: ${inLive ? "live" : REPORT.comparison.label.toLowerCase()} only`];
       });
       if (!names.length) return [];
-      const level = weight > 5 ? "high" : weight ? "low" : "none";
       const where = element("span.quiet", {}, ` (${names.join(", ")})`);
-      return [element(`li.${level}`, {}, element("b", {}, label), " ", text, where)];
+      return [element(`li.${severity}`, {}, element("b", {}, label), " ", text, where)];
     });
+  }
+
+  /** The override that gives the compared run's crop; none if that is for another shape. */
+  #overrideForOther(name) {
+    const [{ box, size }, live] = [this.other.get(name), this.live.get(name)];
+    if (isFree(name) || hasRatio(box, live.size)) return `box ${box}`;
+    if (!hasRatio([0, 0, ...size], live.size)) return null;
+    return sameBox(box, this.whole) ? "whole" : `keep ${box}`; // it has bars
   }
 
   #actions() {
     const name = this.#chosen;
-    const [live, other, edit] = [this.#live(name), this.#other(name), this.#pending(name)];
-    if (!live || !this.stage) return [];
-    const button = (id, text, change, isOff, rendition = name) => {
-      const onclick = () => edits.set(this.photo, rendition, change);
-      const node = element("button", { name: id, onclick }, text);
-      node.disabled = Boolean(isOff);
-      return node;
-    };
-    const isWhole = (edit?.action ?? live.override) === "whole";
-    const canTake =
-      this.#move(name) && (this.#ratio(name) === null || hasRatio(other.box, live.size));
-    const held = [name, ALL_SIZES].find((rendition) => this.photo.overrides.includes(rendition));
+    if (!this.#isEditable(name)) return [];
+    const [edit, next] = [this.#edit(name), this.#nextOverride(name)];
+    const set = (rendition, text) => () => edits.set(this.photo, rendition, text);
+    const taken = this.distances.get(name) && this.#overrideForOther(name);
+    const stored = this.#levels(name).find((one) => storedOverride(this.photo, one));
+    const isReset = !edit || edit.text === edit.replaces;
     return [
       element("span.quiet", {}, `${name}:`),
-      button("whole", "Don’t crop", { action: "whole" }, isWhole),
-      canTake &&
+      button("whole", "Don’t crop", set(name, "whole"), next === "whole"),
+      taken &&
         button(
           "take",
           `Use the ${REPORT.comparison.label.toLowerCase()} crop`,
-          { action: "box", box: other.box },
-          sameBox(edit?.box, other.box),
+          set(name, taken),
+          next === taken,
         ),
-      held !== undefined &&
+      stored !== undefined &&
         button(
           "remove",
-          held ? "Remove override" : "Remove the photo’s override",
-          { action: "remove" },
-          edit?.action === "remove",
-          held,
+          stored ? "Remove override" : "Remove the photo’s override",
+          set(stored, NONE),
+          this.#editOf(stored)?.text === NONE,
         ),
-      button("reset", "Reset", null, !edit, edit?.rendition),
+      button("reset", "Reset", () => edits.reset(edit), isReset),
     ].filter(Boolean);
   }
-}
 
-/** macOS spells accents apart from their letters, and keyboards do not. */
-const searchable = (text) => text.trim().normalize("NFC").toLowerCase();
+  #holds(own) {
+    return own
+      .filter((edit) => edits.holdOf(edit))
+      .map((edit) =>
+        element(
+          "div.hold",
+          {},
+          element("p.problem", {}, `Your edit of ${sizeOf(edit)} is on hold. `, stateText(edit)),
+          editButtons(edit),
+        ),
+      );
+  }
+}

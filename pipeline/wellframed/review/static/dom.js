@@ -19,15 +19,25 @@ function element(name, attributes = {}, ...children) {
 
 const picture = (src, alt = "") => element("img", { loading: "lazy", draggable: false, alt, src });
 
+function button(name, text, onclick, isDisabled = false) {
+  return Object.assign(element("button", { name, onclick }, text), { disabled: isDisabled });
+}
+
 /** Lay a node over the box `inner` of a parent that shows the box `outer`. */
 function place(node, inner, outer) {
-  const share = (length, whole) => `${(100 * length) / whole}%`;
-  node.style.left = share(inner[0] - outer[0], widthOf(outer));
-  node.style.top = share(inner[1] - outer[1], heightOf(outer));
-  node.style.width = share(widthOf(inner), widthOf(outer));
-  node.style.height = share(heightOf(inner), heightOf(outer));
+  const percent = (length, whole) => `${(100 * length) / whole}%`;
+  node.style.left = percent(inner[0] - outer[0], widthOf(outer));
+  node.style.top = percent(inner[1] - outer[1], heightOf(outer));
+  node.style.width = percent(widthOf(inner), widthOf(outer));
+  node.style.height = percent(heightOf(inner), heightOf(outer));
   return node;
 }
 
 const number = (value) => value.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** In any case. macOS stores accents apart from their letters, and keyboards do not. */
+function contains(text, part) {
+  const plain = (one) => one.normalize("NFC").toLowerCase();
+  return plain(text).includes(plain(part.trim()));
+}

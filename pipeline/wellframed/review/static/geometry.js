@@ -2,7 +2,7 @@
 // A ratio is width over height; null leaves the shape free.
 "use strict";
 
-const SMALLEST_SHARE = 0.05; // of the photo's short side: a smaller frame is hard to grab
+const SMALLEST_FRACTION = 0.05; // of the photo's short side: a smaller frame is hard to grab
 
 const widthOf = (box) => box[2] - box[0];
 const heightOf = (box) => box[3] - box[1];
@@ -18,7 +18,7 @@ function boxAt(x, y, width, height, whole) {
 
 /** Whole sides near these that fit `room`. Each is rounded alone, so the ratio holds to a pixel. */
 function sidesWithin(width, height, room, ratio, whole) {
-  const least = SMALLEST_SHARE * Math.min(whole[2], whole[3]);
+  const least = SMALLEST_FRACTION * Math.min(whole[2], whole[3]);
   let sides = [clamp(width, least, room[0]), clamp(height, least, room[1])];
   if (ratio) {
     const fitted = clamp(width, Math.max(least, least * ratio), Math.min(room[0], room[1] * ratio));

@@ -13,41 +13,40 @@ from wellframed.errors import WellframedError
 from wellframed.manifest.rows import columns, count_photos, without
 from wellframed.manifest.snapshot import ID_PATTERN, read_snapshot
 from wellframed.manifest.spans import spans_over
-from wellframed.review.manifest import Manifest, boxes_of, cropped
-from wellframed.review.ranking import Photos, Top
+from wellframed.review.columns import boxes_of
+from wellframed.review.manifest import Manifest, cropped
+from wellframed.review.sampling import RowsByPhoto, TopK
 from wellframed.settings import S3Access
 from wellframed.storage import open_store
 
 PREVIOUS = "previous"
-FAR = 0.3  # of a move
-_READ = columns("key", "rendition", "checksum", "status", "x1", "y1", "x2", "y2")
+FAR = 0.3  # as 1 - IoU
+_COLUMNS = columns("key", "id", "rendition", "checksum", "status", "x1", "y1", "x2", "y2")
 _PAIR = ["key", "rendition", "checksum"]  # boxes on other bytes say nothing about the model
 
 
 @dataclass
-class MoveCounts:
-    """Of crops."""
-
+class CropCounts:
     compared: int = 0
     moved: int = 0
     far: int = 0
 
 
-def move_between(first: Floats, second: Floats) -> Floats:
+def iou_distance(first: Floats, second: Floats) -> Floats:
     """One less the intersection over union: [..., 4], [..., 4] -> [...]."""
     shared = area(intersection(first, second))
     return 1 - shared / (area(first) + area(second) - shared)
 
 
-class Moves:
-    def __init__(self, room: int) -> None:
-        self.by_rendition: dict[str, MoveCounts] = defaultdict(MoveCounts)
-        self.largest = Top(room)
+class Comparison:
+    def __init__(self, page_size: int) -> None:
+        self.by_rendition: dict[str, CropCounts] = defaultdict(CropCounts)
+        self.furthest = TopK(page_size)
         self.only_live = self.only_other = self.unmatched = 0  # photos with a crop
 
     def add(self, live: pa.Table, other: pa.Table) -> None:
         """Rows of the same span of keys."""
-        live, other = (cropped(rows.select(_READ.names)) for rows in (live, other))
+        live, other = (cropped(rows.select(_COLUMNS.names)) for rows in (live, other))
         pairs = live.join(other, _PAIR, join_type="inner", right_suffix="_other").sort_by("key")
         only_live = count_photos(without(live, "key", other))
         self.only_live += only_live
@@ -55,28 +54,28 @@ class Moves:
         self.unmatched += count_photos(live) - only_live - count_photos(pairs)
         if not len(pairs):
             return
-        moves = move_between(boxes_of(pairs), boxes_of(pairs, "_other"))
+        distances = iou_distance(boxes_of(pairs), boxes_of(pairs, "_other"))
         for name in pc.unique(pairs["rendition"]).to_pylist():
-            own = moves[pc.equal(pairs["rendition"], name).to_numpy()]
+            own = distances[pc.equal(pairs["rendition"], name).to_numpy()]
             counts = self.by_rendition[name]
             counts.compared += len(own)
             counts.moved += int(np.count_nonzero(own))
             counts.far += int((own > FAR).sum())
-        photos = Photos(pairs)
-        self.largest.add(photos.keys, photos.highest(moves))
+        photos = RowsByPhoto(pairs)
+        self.furthest.add(photos.keys, photos.max(distances))
 
     @property
-    def total(self) -> MoveCounts:
+    def total(self) -> CropCounts:
         each = (vars(counts).values() for counts in self.by_rendition.values())
-        return MoveCounts(*map(sum, zip(*each, strict=True)))
+        return CropCounts(*map(sum, zip(*each, strict=True)))
 
 
-def compare(live: Manifest, other: Manifest, room: int) -> Moves:
-    moves = Moves(room)
+def compare(live: Manifest, other: Manifest, page_size: int) -> Comparison:
+    comparison = Comparison(page_size)
     spans = spans_over([*live.snapshot.parts, *other.snapshot.parts])
-    for both in zip(live.stream(_READ, spans), other.stream(_READ, spans), strict=True):
-        moves.add(*both)
-    return moves
+    for both in zip(live.stream(_COLUMNS, spans), other.stream(_COLUMNS, spans), strict=True):
+        comparison.add(*both)
+    return comparison
 
 
 def find_other(live: Manifest, name: str, access: S3Access) -> Manifest:

@@ -4,25 +4,19 @@
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOMS = { "+": 1, "=": 1, "-": -1, _: -1 };
 const KEY_STEP = 0.01; // of the photo's long side; five times as much with Shift
-const SLACK = 3; // screen pixels that a press may wander and still be a click
+const SLOP = { mouse: 3, finger: 8 }; // screen pixels that a press may move and still be a click
+const REGION_NAMES = { head: "Head", animal_head: "Animal’s head", text: "Text", object: "Object" };
 
-class Stage {
+class Viewer {
   #box = null;
   #ratio = null;
   #keyGesture = null;
+  #unlockWatch = null; // an AbortController while a finger may drag the frame
+  #tapUnlocks = false;
 
   /** `preview(box)` is called during a drag, and `commit(box, gesture)` at its end. */
   constructor(photo, { preview, commit }) {
     Object.assign(this, { preview, commit, whole: [0, 0, photo.width, photo.height] });
-    const mark = (kind, box, title) =>
-      place(element(`div.mark.${kind}`, { title }), box, this.whole);
-    const marks = [
-      ...photo.subjects.map(({ box }) => mark("subject", box, "Subject")),
-      ...photo.people.flatMap(({ box, head }) => [
-        mark("person", box, "Person"),
-        mark("head", head, "Head"),
-      ]),
-    ];
     this.label = element("span.label");
     this.shade = element("div.shade");
     this.outlines = element("div");
@@ -32,6 +26,7 @@ class Stage {
         tabindex: 0,
         role: "application",
         onpointerdown: (event) => this.#press(event),
+        onclick: () => this.#tapUnlocks && this.#unlock(),
         onkeydown: (event) => this.#type(event),
         onblur: () => (this.#keyGesture = null),
       },
@@ -39,8 +34,10 @@ class Stage {
       ["nw", "ne", "sw", "se"].map((corner) => element("i", { "data-corner": corner })),
     );
     const heatmap = photo.heatmap && element("div.heatmap", {}, picture(photo.heatmap));
+    const marks = this.#marks(photo);
     const layers = [picture(photo.preview, photo.key), heatmap, this.shade, marks, this.outlines];
-    this.node = element("div.stage", {}, element("div.layers-of-photo", {}, ...layers), this.frame);
+    const unlocked = element("span.unlocked-note", {}, "Drag now, or tap to lock");
+    this.node = element("div.viewer", {}, element("div.layers", {}, ...layers), this.frame, unlocked);
     this.node.style.setProperty("--ratio", photo.width / photo.height);
   }
 
@@ -56,17 +53,49 @@ class Stage {
     );
   }
 
-  /** A padded crop has another shape, so editing it starts from the nearest true one. */
+  #marks({ people, subjects, regions }) {
+    const mark = (kind, box, title) =>
+      place(element(`div.mark.${kind}`, { title }), box, this.whole);
+    // A row from before the `regions` column has only its people's heads.
+    regions ??= people.map(({ head }) => ({ kind: "head", box: head, weight: 1 }));
+    return [
+      ...subjects.map(({ box }) => mark("subject", box, "Subject")),
+      ...people.map(({ box }) => mark("person", box, "Person")),
+      ...regions.map(({ kind, box, weight }) => {
+        const node = mark(`region.${kind}`, box, REGION_NAMES[kind]);
+        node.style.setProperty("--weight", weight);
+        return node;
+      }),
+    ];
+  }
+
+  /** A finger scrolls the page, except for the one drag that follows a tap on the frame. */
+  #unlock() {
+    this.#lock();
+    this.#unlockWatch = new AbortController();
+    const { signal } = this.#unlockWatch;
+    const lockIfOutside = (event) => this.frame.contains(event.target) || this.#lock();
+    addEventListener("pointerdown", lockIfOutside, { signal });
+    addEventListener("wheel", () => this.#lock(), { signal });
+    this.node.classList.add("unlocked");
+  }
+
+  #lock() {
+    this.#unlockWatch?.abort();
+    this.#unlockWatch = null;
+    this.node.classList.remove("unlocked");
+  }
+
+  /** A padded crop has another shape, so editing starts from the nearest box of the ratio. */
   #start() {
     return this.#ratio ? scaled(this.#box, 1, this.#ratio, this.whole) : this.#box;
   }
 
   #press(down) {
     const corner = down.target.dataset.corner;
-    // A finger scrolls the page until the frame has been tapped.
-    const scrolls =
-      down.pointerType === "touch" && !corner && document.activeElement !== this.frame;
-    if (down.button || !down.isPrimary || scrolls) return;
+    const isMouse = down.pointerType === "mouse";
+    this.#tapUnlocks = !isMouse && !this.#unlockWatch;
+    if (down.button || !down.isPrimary || this.#tapUnlocks) return;
     const [start, ratio] = [this.#start(), this.#ratio];
     const scale = this.whole[2] / this.node.getBoundingClientRect().width;
     const drag = new AbortController();
@@ -81,19 +110,20 @@ class Stage {
     let box = null;
     const end = (finish) => {
       drag.abort();
+      this.#lock();
       this.node.classList.remove("dragging");
       finish();
     };
     on("pointermove", (event) => {
       const [dx, dy] = [event.pageX - down.pageX, event.pageY - down.pageY];
-      if (!box && Math.hypot(dx, dy) < SLACK) return;
+      if (!box && Math.hypot(dx, dy) < (isMouse ? SLOP.mouse : SLOP.finger)) return;
       box = corner
         ? pulled(start, corner, dx * scale, dy * scale, ratio, this.whole)
         : moved(start, dx * scale, dy * scale, this.whole);
       this.node.classList.add("dragging");
       this.preview(box);
     });
-    // Or a quick drag ends in an unseen fling, which swallows the next tap.
+    // Otherwise a quick drag starts an invisible fling, which swallows the next tap.
     const options = { passive: false, signal: drag.signal };
     this.frame.addEventListener("touchmove", (event) => event.preventDefault(), options);
     on("pointerup", () => end(() => box && this.commit(box)));

@@ -1,0 +1,143 @@
+"""How well the review page's order finds bad crops, and the fit of its weights.
+
+    python benchmarks/review_queue.py DATA...          # the shipped weights, on the test split
+    python benchmarks/review_queue.py DATA... --fit    # new weights, from the validation split
+
+A case is a photo at one of the evaluation's sizes. It is bad if it is cut or sliced.
+"""
+
+import argparse
+from collections.abc import Sequence
+from contextlib import closing
+
+import numpy as np
+import pyarrow as pa
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from wellframed.boxes import Floats, Indices, Mask
+from wellframed.evaluation import regions, subjects
+from wellframed.labels import read_examples
+from wellframed.labels.ecssd import read_mask
+from wellframed.labels.example import Example
+from wellframed.manifest.rows import columns
+from wellframed.models.lookup import find_model
+from wellframed.records import Crop
+from wellframed.review import risk
+from wellframed.review.reasons import MIN_RISK
+from wellframed.settings import Rendition
+from wellframed.stages.infer import infer
+from wellframed.stages.loader import Loader
+
+L2, FOLDS, RESAMPLES = 1.0, 5, 1000
+TOP = 0.1
+
+
+def judge(example: Example, crop: Crop, aspect: float) -> tuple[bool, bool]:
+    """Whether the case is bad, and whether it loses a labelled box, avoidably or not."""
+    size = example.size
+    counted = [regions.counted_boxes(kind, one, size) for kind, one in example.regions.items()]
+    counted += [regions.prominent_heads(example.people, size)] if example.people else []
+    is_bad = is_lost = False
+    for boxes in filter(len, counted):
+        losses = regions.losses(crop, boxes, size, aspect)
+        is_bad |= bool(losses.cut) or losses.sliced
+        is_lost |= bool(regions.each_box_cut(crop, boxes).any())
+    if example.subject_mask:
+        is_bad |= bool(subjects.subject_cut(crop.box, read_mask(example.subject_mask), aspect))
+    return is_bad, is_lost or is_bad
+
+
+def crop_cases(examples: Sequence[Example], model_name: str) -> pa.Table:
+    """The manifest's row for each case, with `bad`, `lost`, `photo` and `dataset`."""
+    spec = find_model(model_name)
+    model, rows = spec.load(threads=1), []
+    targets = [Rendition(width=width, height=height).target for width, height in regions.SIZES]
+    with closing(Loader(spec.view_size)) as loader:
+        for number, example in enumerate(examples):
+            decision = infer(model, loader.view(example.photo), targets)
+            photo = {"photo": number, "dataset": example.dataset}
+            photo |= dict(zip(("width", "height"), example.size, strict=True))
+            for name in ("people", "subjects", "regions"):
+                photo[name] = [vars(one) for one in getattr(decision, name)]
+            for crop, (width, height) in zip(decision.crops, regions.SIZES, strict=True):
+                is_bad, is_lost = judge(example, crop, width / height)
+                case = {"flags": list(map(str, crop.flags)), "bad": is_bad, "lost": is_lost}
+                rows.append(photo | crop.box._asdict() | case)
+    labels = {"bad": pa.bool_(), "lost": pa.bool_(), "photo": pa.int64(), "dataset": pa.string()}
+    return pa.Table.from_pylist(rows, pa.schema([*columns(*risk.COLUMNS), *labels.items()]))
+
+
+def fit(features: Floats, bad: Mask) -> Floats:
+    """The bias, then the weights. No weight is negative: bad cases are few, so that helps."""
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        weights = parameters[1:]
+        logits = parameters[0] + features @ weights
+        errors = expit(logits) - bad
+        value = (np.logaddexp(0, logits) - bad * logits).sum() + L2 * weights @ weights / 2
+        return value, np.r_[errors.sum(), errors @ features + L2 * weights]
+
+    bounds = [(None, None), *[(0, None)] * features.shape[1]]
+    return minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x
+
+
+def cross_validated(features: Floats, bad: Mask, photos: Indices) -> Floats:
+    risks = np.zeros(len(bad))
+    for fold in range(FOLDS):
+        held_out = photos % FOLDS == fold
+        bias, *weights = fit(features[~held_out], bad[~held_out])
+        risks[held_out] = expit(bias + features[held_out] @ weights)
+    return risks
+
+
+def in_top(risks: Floats, bad: Mask) -> float:
+    """The fraction of the bad cases that are among the riskiest tenth."""
+    top = np.argsort(-risks, kind="stable")[: round(TOP * len(risks))]
+    return bad[top].sum() / max(bad.sum(), 1)
+
+
+def report(cases: pa.Table, risks: Floats) -> None:
+    bad, lost, datasets = (cases[name].to_numpy() for name in ("bad", "lost", "dataset"))
+    by_photo = np.arange(len(cases)).reshape(-1, len(regions.SIZES))
+    draws = np.random.default_rng(0).integers(len(by_photo), size=(RESAMPLES, len(by_photo)))
+    resampled = [in_top(risks[own], bad[own]) for own in by_photo[draws].reshape(RESAMPLES, -1)]
+    low, high = np.percentile(resampled, [2.5, 97.5])
+    print(f"{len(by_photo):,} photos, {len(cases):,} cases, {bad.sum():,} bad")
+    print(f"Bad cases in the top tenth: {in_top(risks, bad):.1%} ({low:.1%} to {high:.1%})")
+    is_top = risks >= np.quantile(risks, 1 - TOP)
+    for name in sorted(set(datasets)):
+        own = bad & (datasets == name)
+        print(f"  {name}: {(own & is_top).sum()} of {own.sum()}")
+    print(
+        f"Cases that lose a box at all: {lost.sum():,}, {in_top(risks, lost):.1%} in the top tenth"
+    )
+    at_risk = risks >= MIN_RISK
+    print(
+        f"At risk: {at_risk.mean():.1%} of the cases, of which {bad[at_risk].mean():.1%} are bad; "
+        f"they hold {at_risk[bad].mean():.1%} of the bad ones"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", nargs="+", metavar="DATA", help="data sets or tables of boxes")
+    parser.add_argument("--model", default="default")
+    parser.add_argument("--fit", action="store_true", help="print weights for review/risk.py")
+    arguments = parser.parse_args()
+    split = "validation" if arguments.fit else "test"
+    examples = [one for one in read_examples(arguments.data) if one.split == split]
+    cases = crop_cases(examples, arguments.model)
+    if not arguments.fit:
+        report(cases, risk.risk_of(cases))
+        return
+    named = risk.features_of(cases)
+    features, bad = np.stack(list(named.values()), 1), cases["bad"].to_numpy()
+    print("Cross-validated on the validation split:")
+    report(cases, cross_validated(features, bad, cases["photo"].to_numpy()))
+    bias, *weights = fit(features, bad).round(2).tolist()
+    print(f"\nBIAS = {bias}\nWEIGHTS =", {n: w for n, w in zip(named, weights, strict=True) if w})
+
+
+if __name__ == "__main__":
+    main()

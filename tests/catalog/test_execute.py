@@ -132,6 +132,30 @@ def test_killed_actors_cost_only_time(models, tmp_path, dest_address):
     assert set(catalogue.files()) == catalogue.named_files()
 
 
+def test_a_killed_gpu_actor_and_its_workers_cost_only_time(tmp_path):
+    pytest.importorskip("timm")
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest")
+    catalogue.fill(80)
+
+    def kill_actors():
+        [network], workers = own_processes("NetworkActor"), own_processes("MapWorker")
+        for pid in (network, workers[0]):
+            os.kill(pid, signal.SIGKILL)
+
+    summary = catalogue.run(pausing(kill_actors, on_ray), renditions=SIZES, device="gpu")
+    assert (summary.cropped, len(catalogue.rows())) == (80, 160)
+    assert set(catalogue.files()) == catalogue.named_files()
+
+
+def test_a_gpu_actor_that_cannot_start_ends_the_run(models, tmp_path):
+    pytest.importorskip("timm")
+    models["default"] = centre_model.FitsNoGpu()
+    catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest", on_ray)
+    catalogue.fill(2)
+    with pytest.raises(WellframedError, match=r"GPU actor could not start: .*out of memory$"):
+        catalogue.run(renditions=SIZES, device="gpu")
+
+
 def test_fault_in_dest_comes_back_as_one_line(models, tmp_path):
     catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest", on_ray)
     catalogue.fill(2)
@@ -140,7 +164,7 @@ def test_fault_in_dest_comes_back_as_one_line(models, tmp_path):
         catalogue.run(renditions=SIZES, device="cpu")
 
 
-def test_a_bug_on_a_gpu_actor_costs_one_photo(models, tmp_path):
+def test_a_bug_in_a_group_of_photos_costs_one_photo(models, tmp_path):
     pytest.importorskip("timm")
     catalogue = Catalogue(tmp_path / "photos", tmp_path / "dest", on_ray)
     catalogue.fill(6)

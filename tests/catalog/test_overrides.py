@@ -15,7 +15,7 @@ from wellframed.boxes import Box
 from wellframed.manifest.rollback import roll_back
 from wellframed.manifest.schema import box_of
 from wellframed.models.lookup import find_model
-from wellframed.stages.workers import CpuWorker, GpuWorker
+from wellframed.stages.workers import GpuFeeder
 
 EDIT, BOX, CENTRE = "0001.jpg,a,box,70,40,110,80", (70, 40, 110, 80), (15, 0, 105, 90)
 EDITED = ("0001.jpg", "a")
@@ -186,9 +186,8 @@ def test_a_lost_file_is_no_removal(editor, catalogue):
 @contextmanager
 def as_on_gpus(job, plan):
     def results():
-        gpu = GpuWorker(job, None)
-        with closing(CpuWorker(job, with_model=False)) as cpu:
-            yield from (cpu.render(gpu(cpu.decode(block))) for block in plan.work())
+        with closing(GpuFeeder(job, None)) as worker:
+            yield from map(worker.crop, plan.work())
 
     yield SimpleNamespace(device="gpu", workers=1, results=results)
 

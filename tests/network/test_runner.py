@@ -36,10 +36,9 @@ def test_half_precision_gives_nearly_the_same_scores_and_crops(network):
         assert rounded.saliency.dtype == np.float32
 
 
-def test_the_basic_map_stays_a_tensor_and_many_boxes_go_in_parts(network, monkeypatch):
+def test_many_boxes_go_in_parts(network, monkeypatch):
     running = TorchRunner(network, "cpu")
     basic, *_ = running.infer(np.stack([view.pixels for view in views()]))
-    assert isinstance(basic, torch.Tensor)
     boxes = np.random.default_rng(0).random((2, 7, 4), np.float32) * 0.4 + np.float32(
         [0, 0, 0.6, 0.6]
     )
@@ -47,3 +46,13 @@ def test_the_basic_map_stays_a_tensor_and_many_boxes_go_in_parts(network, monkey
     at_once, _ = running.score(*arguments)
     monkeypatch.setattr(runner, "_ENCODER_VALUES", 1)
     np.testing.assert_allclose(running.score(*arguments)[0], at_once, atol=1e-5)
+
+
+def test_the_scorer_runs_without_tf32_and_the_setting_goes_back(network):
+    seen, convolutions = [], torch.backends.cudnn.conv
+    running, before = TorchRunner(network, "cpu"), convolutions.fp32_precision
+    basic, *_ = running.infer(views()[0].pixels[None])
+    boxes = np.float32([[[0, 0, 1, 1]]])
+    with network.scorer.register_forward_hook(lambda *_: seen.append(convolutions.fp32_precision)):
+        running.score(basic, boxes[0], np.ones(1, np.float32), boxes)
+    assert seen == ["ieee"] and convolutions.fp32_precision == before == "tf32"

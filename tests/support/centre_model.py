@@ -70,6 +70,13 @@ class DiesOnceOnArrival(CentreSpec):
         DiesOnce(Path(self.marker))([])
 
 
+class FitsNoGpu(CentreSpec):
+    def load(self, device=None, threads=None):
+        if isinstance(device, str):
+            raise RuntimeError("out of memory")
+        return self
+
+
 @dataclass(frozen=True)
 class WaitsForASecondWorker(CentreSpec):
     folder: str = ""

@@ -8,6 +8,7 @@ from wellframed.settings import CropSettings
 
 WAVE_PHOTOS = 500_000  # handed to Ray Data at once, with their earlier rows
 BLOCKS_AT_ONCE = 2  # in each CPU worker: one computes while the other reads or writes
+BLOCKS_AT_ONCE_WITH_GPUS = 3  # and the third waits for a GPU
 
 _LARGEST, _SMALLEST = 64, 2
 _BLOCK_PIXELS = 64_000_000  # a block's thumbnails wait in memory until all are made

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     import ray.data
 
 _BATCH_PHOTOS = 16
+# A dataset is lazy and may outlive its run, so it cannot own actors as the job does. Its workers
+# hold the networks themselves, and share each GPU.
+_ACTORS_PER_GPU = 5
 
 
 def crop_dataset(
@@ -54,7 +57,7 @@ def crop_dataset(
         ],
         compute=ray.data.ActorPoolStrategy(min_size=1, max_size=checked.workers),
         num_cpus=1,
-        num_gpus=1 / ray_data.ACTORS_PER_GPU if on_gpu else 0,
+        num_gpus=1 / _ACTORS_PER_GPU if on_gpu else 0,
         batch_size=_BATCH_PHOTOS,
         batch_format="pyarrow",
     )

@@ -1,9 +1,7 @@
 """The stages on Ray Data, in either layout. Import it only inside `ray_session`."""
 
 import logging
-import threading
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -13,16 +11,19 @@ from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from wellframed.errors import WellframedError
-from wellframed.executors.blocks import BLOCKS_AT_ONCE, largest_block, useful_workers, waves
+from wellframed.executors.blocks import (
+    BLOCKS_AT_ONCE,
+    BLOCKS_AT_ONCE_WITH_GPUS,
+    useful_workers,
+    waves,
+)
+from wellframed.executors.gpu_actors import AnyActor, network_actors
 from wellframed.executors.node_checks import check_dest, check_source, readable_key
 from wellframed.models.lookup import is_gbvs
 from wellframed.planning.plan import Plan
 from wellframed.stages.job import Job
-from wellframed.stages.workers import CpuWorker, GpuWorker
+from wellframed.stages.workers import CpuWorker, GpuFeeder
 
-# An actor spends most of its time on one CPU, shortlisting windows, so several share a GPU.
-ACTORS_PER_GPU = 5
-_CPUS_PER_GPU_ACTOR = 3  # its own, and the two whose decoding it keeps up with
 _SPARE_STARTS = 3
 TORCH_DEVICE = "cuda"
 _WHOLE_BLOCKS: dict[str, Any] = {"batch_size": None, "batch_format": "pyarrow"}
@@ -34,7 +35,7 @@ class JobRef:
     """A job, weights and all, put in the object store once."""
 
     def __init__(self, job: Job) -> None:
-        self.run, self._reference = job.run, ray.put(job)
+        self._reference = ray.put(job)
 
     def fetch(self) -> Job:
         job: Job = ray.get(self._reference)
@@ -42,51 +43,20 @@ class JobRef:
 
 
 class CropActor:
-    """The fused CPU actor."""
+    """One core's worker. With `gpu_actors`, the networks run on those."""
 
-    def __init__(self, job: JobRef) -> None:
-        self._job = job.fetch()
-        self._cpu = CpuWorker(self._job)
-        self._checked = False
+    def __init__(self, job: JobRef, gpu_actors: list[Any]) -> None:
+        self._job, self._checked = job.fetch(), False
+        self._gpus = AnyActor(gpu_actors) if gpu_actors else None
+        self._worker = GpuFeeder(self._job, self._gpus) if self._gpus else CpuWorker(self._job)
 
     def __call__(self, block: pa.Table) -> pa.Table:
         if not self._checked:  # its node may have joined after the run's own check
             check_dest(self._job.dest, self._job.run)
+            if self._gpus:
+                self._gpus.pick()  # so that the wait for the first one counts as start-up
             self._checked = True
-        return self._cpu.crop(block)
-
-
-class InferActor:
-    """The GPU actor."""
-
-    def __init__(self, job: JobRef, device: str) -> None:
-        self._worker = GpuWorker(job.fetch(), device)
-
-    def __call__(self, block: pa.Table) -> pa.Table:
-        return self._worker(block)
-
-
-def decode(block: pa.Table, job: JobRef) -> pa.Table:
-    return _cpu_of_this_process(job).decode(block)
-
-
-def render(block: pa.Table, job: JobRef) -> pa.Table:
-    return _cpu_of_this_process(job).render(block)
-
-
-_process = threading.local()
-
-
-def _cpu_of_this_process(job_ref: JobRef) -> CpuWorker:
-    """Ray reuses a process for many tasks, and they share its decoder."""
-    if getattr(_process, "run", None) != job_ref.run:
-        job = job_ref.fetch()
-        check_dest(job.dest, job.run)
-        if hasattr(_process, "cpu"):
-            _process.cpu.close()
-        _process.run, _process.cpu = job.run, CpuWorker(job, with_model=False)
-    cpu: CpuWorker = _process.cpu
-    return cpu
+        return self._worker.crop(block)
 
 
 class RayExecutor:
@@ -102,57 +72,44 @@ class RayExecutor:
         plan = self._plan
         try:
             self._check_nodes()
-            for blocks in waves(plan.work(), plan.counts.to_do, self.workers, plan.settings):
-                photos = ray.data.from_blocks(blocks)
-                _configure(photos.context, self.workers)
-                rows = self._on_gpus(photos) if self.device == "gpu" else self._on_cpus(photos)
-                yield from rows.iter_batches(prefetch_batches=0, **_WHOLE_BLOCKS)
+            at_once = BLOCKS_AT_ONCE_WITH_GPUS if self.device == "gpu" else BLOCKS_AT_ONCE
+            gpus = min(self._gpus, self.workers) if self.device == "gpu" else 0
+            with network_actors(self._job.spec, TORCH_DEVICE, gpus, self.workers * at_once) as gpu:
+                for blocks in waves(plan.work(), plan.counts.to_do, self.workers, plan.settings):
+                    rows = self._cropped(ray.data.from_blocks(blocks), gpu, at_once)
+                    yield from rows.iter_batches(prefetch_batches=0, **_WHOLE_BLOCKS)
         except RayError as error:
             if isinstance(error, RayTaskError) and isinstance(error.cause, WellframedError):
                 # Ray has added lines of its own advice to the message.
                 raise type(error.cause)(str(error.cause).partition("\n")[0]) from None
             raise
 
-    def _on_cpus(self, photos: ray.data.Dataset) -> ray.data.Dataset:
+    def _cropped(
+        self, photos: ray.data.Dataset, gpu_actors: list[Any], blocks_at_once: int
+    ) -> ray.data.Dataset:
+        _configure(photos.context, self.workers)
         # The pool may shrink, so that idle actors make room for those of a lost node, and regrow.
         pool = ray.data.ActorPoolStrategy(
             min_size=1,
             initial_size=self.workers,
             max_size=self.workers,
-            max_tasks_in_flight_per_actor=BLOCKS_AT_ONCE,
-            max_concurrent_calls_per_actor=BLOCKS_AT_ONCE,
+            max_tasks_in_flight_per_actor=blocks_at_once,
+            max_concurrent_calls_per_actor=blocks_at_once,
             enable_true_multi_threading=True,
         )
         return photos.map_batches(
             CropActor,
-            fn_constructor_args=[self._job_ref],
+            fn_constructor_args=[self._job_ref, gpu_actors],
             compute=pool,
             num_cpus=1,
             **_WHOLE_BLOCKS,
         )
 
-    def _on_gpus(self, photos: ray.data.Dataset) -> ray.data.Dataset:
-        actors = min(self._gpus * ACTORS_PER_GPU, max(self.workers // _CPUS_PER_GPU_ACTOR, 1))
-        tasks: dict[str, Any] = {
-            "compute": ray.data.TaskPoolStrategy(size=self.workers),
-            **_WHOLE_BLOCKS,
-        }
-        scored = photos.map_batches(partial(decode, job=self._job_ref), **tasks).map_batches(
-            InferActor,
-            fn_constructor_args=[self._job_ref, TORCH_DEVICE],
-            compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=actors, max_size=actors),
-            num_cpus=0,
-            num_gpus=1 / ACTORS_PER_GPU,
-            batch_size=largest_block(self._job.settings),
-            batch_format="pyarrow",
-        )
-        return scored.map_batches(partial(render, job=self._job_ref), **tasks)
-
     def _takes_gpus(self) -> bool:
         settings = self._job.settings
         if settings.device == "cpu" or is_gbvs(settings.model):  # GBVS has no network
             return False
-        probe = ray.remote(num_cpus=0, num_gpus=1 / ACTORS_PER_GPU)(_device_fault)
+        probe = ray.remote(num_cpus=0, num_gpus=1)(_device_fault)
         fault = ray.get(probe.remote(TORCH_DEVICE)) if self._gpus else "Ray sees no GPU"
         if fault and settings.device == "gpu":
             raise WellframedError(f"--device gpu, but {fault}")

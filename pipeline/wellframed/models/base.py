@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from wellframed.boxes import Floats, Size
+from wellframed.models.remote import Device
 from wellframed.records import Decision, Target, View
 
 
@@ -25,5 +26,5 @@ class ModelSpec(Protocol):
     def view_size(self, size: Size) -> Size:
         """The input size that the model wants for a photo of this size."""
 
-    def load(self, device: str | None = None, threads: int | None = None) -> Model:
-        """With no device it runs on the CPU without torch; otherwise on that torch device."""
+    def load(self, device: Device = None, threads: int | None = None) -> Model:
+        """With no device it runs on the CPU without torch; otherwise its networks run there."""

@@ -11,9 +11,11 @@ from pydantic import ValidationError
 
 from wellframed.boxes import Size
 from wellframed.errors import WellframedError
-from wellframed.models.learned import LearnedModel, Runner
+from wellframed.models.learned import LearnedModel
 from wellframed.models.people import PeopleSource
+from wellframed.models.remote import Device, RemoteRunner
 from wellframed.network.architecture import Architecture
+from wellframed.network.base import Runner
 from wellframed.settings import Settings
 from wellframed.storage import StorageError, open_store
 
@@ -77,15 +79,17 @@ class ModelFolder:
     def view_size(self, size: Size) -> Size:
         return self.settings.architecture.view_size(size)
 
-    def load(self, device: str | None = None, threads: int | None = None) -> LearnedModel:
+    def load(self, device: Device = None, threads: int | None = None) -> LearnedModel:
         runner = self.runner(device, threads)
         return model_around(runner, self.settings.architecture, self.people, device, threads)
 
-    def runner(self, device: str | None, threads: int | None) -> Runner:
+    def runner(self, device: Device, threads: int | None) -> Runner:
         if device is None:
             from wellframed.models.onnx_runner import OnnxRunner
 
             return OnnxRunner(self.files[LOOK_GRAPH], self.files[SCORER_GRAPH], threads)
+        if callable(device):
+            return RemoteRunner(device, self.settings.architecture.has_finder)
         require_extra(f"device {device!r}", "torch", "timm")
         from wellframed.network.runner import TorchRunner
 
@@ -105,7 +109,7 @@ def model_around(
     runner: Runner,
     architecture: Architecture,
     people: PeopleSource | None,
-    device: str | None,
+    device: Device,
     threads: int | None,
 ) -> LearnedModel:
     """A network without people and subject heads uses the default model's."""

@@ -12,6 +12,7 @@ from wellframed.framing.choice import choose, is_distinct
 from wellframed.framing.constraints import smallest_zoom
 from wellframed.framing.regions import Detections
 from wellframed.framing.windows import resolution_flags, snap
+from wellframed.models.remote import Device
 from wellframed.records import Crop, Decision, Framing, Target, View
 from wellframed.saliency.channels import PHOTO_SIDE
 from wellframed.saliency.maps import map_size
@@ -43,7 +44,7 @@ class GbvsSpec:
     def view_size(self, size: Size) -> Size:
         return map_size(size, PHOTO_SIDE)
 
-    def load(self, device: str | None = None, threads: int | None = None) -> "GbvsModel":
+    def load(self, device: Device = None, threads: int | None = None) -> "GbvsModel":
         """It runs on the CPU whatever the device."""
         return GbvsModel(self.settings)
 

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from wellframed.boxes import Floats, Size, misplaced, to_box
 from wellframed.errors import WellframedError
 from wellframed.models.people import Body
+from wellframed.models.remote import Device
 from wellframed.records import View
 from wellframed.storage import read_file
 from wellframed.tables.numbers import CORNERS, boxes_in
@@ -51,7 +52,7 @@ class GivenPeople:
             digest.update(buffer or b"")
         return f"given-{digest.hexdigest()[:12]}"
 
-    def load(self, device: str | None, threads: int | None) -> "GivenPeople":
+    def load(self, device: Device, threads: int | None) -> "GivenPeople":
         return self
 
     def __call__(self, view: View) -> list[Body] | None:

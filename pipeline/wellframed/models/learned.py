@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 
-from wellframed.boxes import Floats, Indices, Pixels, Size
+from wellframed.boxes import Floats, Indices, Size
 from wellframed.framing.choice import choose
 from wellframed.framing.regions import DetectedBox, Detections, weigh_regions, with_main_object
 from wellframed.models.decoding import find_regions
@@ -18,22 +17,12 @@ from wellframed.models.people import (
     with_heads,
 )
 from wellframed.network.architecture import Architecture
+from wellframed.network.base import Arrays, Runner
 from wellframed.records import MIN_CONFIDENCE, Decision, Person, Target, View
 from wellframed.saliency.subjects import subjects_in_mask
 
 BOXES_AT_ONCE = 1024  # for each photo; bounds the scorer's memory
 RATING, OVERLAP = 0, 1  # the scorer's two outputs for a crop
-
-
-class Runner(Protocol):
-    """The network's two halves on a batch of one shape; see `Network` and `Scorer`."""
-
-    def infer(self, pixels: Pixels) -> Sequence[Floats]:
-        """The basic map, then those that the network has of the people, subject and region maps."""
-
-    def score(
-        self, basic: Floats, person: Floats, aspect: Floats, boxes: Floats
-    ) -> tuple[Floats, Floats]: ...
 
 
 class LearnedModel:
@@ -59,15 +48,16 @@ class LearnedModel:
         batches: list[_Batch] = []
         photos: list[Detections] = []
         subject_maps: list[Floats] = []
-        for indices in by_shape.values():
-            batch, found, maps = self._detect([views[index] for index in indices])
+        groups = [[views[index] for index in indices] for indices in by_shape.values()]
+        for group, outputs in zip(groups, self._infer(groups), strict=True):
+            batch, found, maps = self._detect(group, outputs)
             batches.append(batch)
             photos += found
             subject_maps += list(maps)
 
         ranked = choose(photos, targets, lambda *windows: self._rank(batches, *windows))
         predicts = self.architecture.scorer.predicts_heatmap
-        heatmaps = [one for batch in batches for one in batch.heatmaps()] if predicts else None
+        heatmaps = self._heatmaps(batches) if predicts else None
         decisions = {}
         for place, (photo, crops) in enumerate(zip(photos, ranked, strict=True)):
             decisions[order[place]] = Decision(
@@ -88,23 +78,30 @@ class LearnedModel:
         """[N, 4] -> [N, 2]: each box's rating, and its expected overlap with a best crop."""
         bodies = self._bodies(view)
         if bodies is None:
-            batch = self._detect([view])[0]
+            batch = self._detect([view], *self._infer([[view]]))[0]
         else:  # the given person is all that scoring needs, so no detector runs
             basic = self.runner.infer(view.pixels[None])[0]
-            batch = _Batch(self.runner, basic, [view.size], [bodies])
-        return batch.score(np.zeros(len(boxes), np.intp), boxes)
+            batch = _Batch(basic, [view.size], [bodies])
+        return _score(self.runner, [(batch, np.zeros(len(boxes), np.intp), boxes)])
 
     def _bodies(self, view: View) -> list[Body] | None:
         return None if self.find_bodies is None else self.find_bodies(view)
 
-    def _detect(self, views: list[View]) -> tuple["_Batch", list[Detections], Floats]:
+    def _infer(self, groups: Sequence[Sequence[View]]) -> list[Arrays]:
+        """For each group of views of one shape: the basic map, then the detector's maps."""
+        pixels = [[np.stack([view.pixels for view in group])] for group in groups]
+        own = self.runner.run("infer", pixels)
+        if self.fallback_detector is None:
+            return own
+        detected = self.fallback_detector.runner.run("infer", pixels)
+        return [[one[0], *other[1:]] for one, other in zip(own, detected, strict=True)]
+
+    def _detect(
+        self, views: list[View], outputs: Arrays
+    ) -> tuple["_Batch", list[Detections], Floats]:
         """For views of one shape: what the scorer needs, the detections and the subject maps."""
-        pixels, sizes = np.stack([view.pixels for view in views]), [view.size for view in views]
-        basic, *maps = self.runner.infer(pixels)
-        detector = self.fallback_detector or self
-        if detector is not self:
-            maps = list(detector.runner.infer(pixels)[1:])
-        people_maps, subject_maps, *region_maps = maps
+        sizes, detector = [view.size for view in views], self.fallback_detector or self
+        basic, people_maps, subject_maps, *region_maps = outputs
         everyone = find_people_in_batch(people_maps, sizes)
         detected: list[list[DetectedBox]] = [[] for _ in views]
         if region_maps:
@@ -120,59 +117,58 @@ class LearnedModel:
                 regions = with_main_object(regions, subjects, mask)
             kept_map = mask if self.keeps_subjects else None
             photos.append(Detections(view.size, people, regions, subjects, kept_map))
-        batch = _Batch(self.runner, basic, sizes, [photo.people for photo in photos])
+        batch = _Batch(basic, sizes, [photo.people for photo in photos])
         return batch, photos, subject_maps
 
     def _rank(self, batches: Sequence["_Batch"], photo_of: Indices, boxes: Floats) -> Floats:
         """The `ScoreWindows` that `choose` calls. Photos are counted through all the batches."""
         firsts = np.cumsum([0, *(len(batch.frames) for batch in batches)])
         bounds = np.searchsorted(photo_of, firsts)
-        outputs = np.concatenate(
-            [
-                batch.score(photo_of[start:end] - first, boxes[start:end])
-                for batch, first, start, end in zip(
-                    batches, firsts, bounds, bounds[1:], strict=False
-                )
-                if start < end
-            ]
-        )
+        parts = [
+            (batch, photo_of[start:end] - first, boxes[start:end])
+            for batch, first, start, end in zip(batches, firsts, bounds, bounds[1:], strict=False)
+            if start < end
+        ]
+        outputs = _score(self.runner, parts)
         mix = self.architecture.overlap_share
         outputs[:, 1] = (1 - mix) * outputs[:, RATING] + mix * outputs[:, OVERLAP]
         return outputs
+
+    def _heatmaps(self, batches: Sequence["_Batch"]) -> list[Floats]:
+        """They are a by-product of scoring, so the scorer runs for them only if it has not yet."""
+        no_boxes = np.zeros(0, np.intp), np.zeros((0, 4))
+        if unscored := [(batch, *no_boxes) for batch in batches if not batch.heatmaps]:
+            _score(self.runner, unscored)
+        return [heatmap for batch in batches for heatmap in batch.heatmaps]
 
 
 class _Batch:
     """Photos of one shape after the trunk has run, ready for the scorer."""
 
     def __init__(
-        self,
-        runner: Runner,
-        basic: Floats,
-        sizes: Sequence[Size],
-        people: Sequence[Sequence[Person | Body]],
+        self, basic: Floats, sizes: Sequence[Size], people: Sequence[Sequence[Person | Body]]
     ) -> None:
         self.frames = np.array([(*size, *size) for size in sizes], float)
         person = np.array(list(map(partition_box, people, sizes)), np.float32)
         aspect = (self.frames[:, 0] / self.frames[:, 1]).astype(np.float32)
-        self._runner, self._inputs = runner, (basic, person, aspect)
-        self._heatmaps: Floats | None = None
+        self.inputs = basic, person, aspect
+        self.heatmaps: list[Floats] = []
 
-    def score(self, photo_of: Indices, boxes: Floats) -> Floats:
-        """Each box's photo [M], in rising order, and the boxes [M, 4] in pixels -> [M, 2]."""
+
+def _score(runner: Runner, parts: Sequence[tuple[_Batch, Indices, Floats]]) -> Floats:
+    """Batches, each with its boxes' photos [M] in rising order and the boxes [M, 4] in pixels
+    -> all the boxes' outputs [sum of M, 2]."""
+    calls, places = list[Arrays](), []
+    for batch, photo_of, boxes in parts:
         slots = np.arange(len(boxes)) - np.searchsorted(photo_of, photo_of)
-        padded = np.zeros((len(self.frames), slots.max(initial=0) + 1, 4), np.float32)
-        padded[photo_of, slots] = boxes / self.frames[photo_of]
-        chunks = []
-        for start in range(0, padded.shape[1], BOXES_AT_ONCE):
-            chunk = padded[:, start : start + BOXES_AT_ONCE]
-            outputs, self._heatmaps = self._runner.score(*self._inputs, chunk)
-            chunks.append(outputs)
-        scores: Floats = np.concatenate(chunks, axis=1)[photo_of, slots]
-        return scores
-
-    def heatmaps(self) -> Floats:
-        """They are a by-product of scoring, so the scorer runs for them only if it has not yet."""
-        if self._heatmaps is None:
-            self.score(np.zeros(0, np.intp), np.zeros((0, 4)))
-        assert self._heatmaps is not None
-        return self._heatmaps
+        padded = np.zeros((len(batch.frames), slots.max(initial=0) + 1, 4), np.float32)
+        padded[photo_of, slots] = boxes / batch.frames[photo_of]
+        starts = range(0, padded.shape[1], BOXES_AT_ONCE)
+        places.append((slice(len(calls), len(calls) + len(starts)), slots))
+        calls += [(*batch.inputs, padded[:, start : start + BOXES_AT_ONCE]) for start in starts]
+    results, scores = runner.run("score", calls), []
+    for (batch, photo_of, _), (own, slots) in zip(parts, places, strict=True):
+        chunks, heatmaps = zip(*results[own], strict=True)
+        batch.heatmaps = list(heatmaps[0])
+        scores.append(np.concatenate(chunks, axis=1)[photo_of, slots])
+    return np.concatenate(scores)

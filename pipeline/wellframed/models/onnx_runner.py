@@ -3,6 +3,7 @@
 import onnxruntime
 
 from wellframed.boxes import Floats, Pixels
+from wellframed.network.base import Runner
 
 
 def _session(graph: bytes, threads: int | None) -> onnxruntime.InferenceSession:
@@ -15,7 +16,7 @@ def _session(graph: bytes, threads: int | None) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-class OnnxRunner:
+class OnnxRunner(Runner):
     def __init__(self, trunk: bytes, scorer: bytes, threads: int | None) -> None:
         self._trunk = _session(trunk, threads)
         self._scorer = _session(scorer, threads)

@@ -8,6 +8,7 @@ import numpy as np
 
 from wellframed.boxes import Box, Floats, Size, fraction_inside, iou
 from wellframed.models.decoding import find_peaks
+from wellframed.models.remote import Device
 from wellframed.records import MIN_CONFIDENCE, Person, View
 
 HUMAN_CENTRIC_AREA = 0.9  # the paper's limit: a larger person leaves nothing to partition
@@ -32,7 +33,7 @@ class PeopleSource(Protocol):
     @property
     def identity(self) -> str: ...
 
-    def load(self, device: str | None, threads: int | None) -> BodyFinder: ...
+    def load(self, device: Device, threads: int | None) -> BodyFinder: ...
 
 
 def find_people(people_map: Floats, size: Size) -> list[Person]:

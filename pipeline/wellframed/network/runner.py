@@ -1,23 +1,25 @@
 """Run the torch module on numpy arrays, as the ONNX runner runs its export."""
 
 import hashlib
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, cast
 
 import numpy as np
 import torch
 
 from wellframed.boxes import Floats, Pixels
 from wellframed.errors import WellframedError
+from wellframed.network.base import Arrays, Method, WaitingRunner
 from wellframed.network.model import Features, Network
 
+_TYPES = {"uint8": torch.uint8, "float32": torch.float32}
 _ENCODER_VALUES = 2**28  # in E^g's first map, which is the scorer's largest: 1 GB
 
 
-class TorchRunner:
-    """A batch synchronises with the device twice: for its maps, and for its scores.
-
-    With `half`, the default on CUDA, the trunk runs in half precision. The scorer never does:
-    good crops differ by less than it could tell apart.
+class TorchRunner(WaitingRunner):
+    """With `half`, the default on CUDA, the trunk runs in half precision. The scorer always has
+    full single precision, without TF32: good crops differ by less than that could tell apart.
     """
 
     def __init__(
@@ -34,32 +36,32 @@ class TorchRunner:
         self._half = self._on_cuda if half is None else half
 
     @torch.inference_mode()
-    def infer(self, pixels: Pixels) -> list[Any]:
-        """The basic map, which only `score` reads, stays a tensor on the device."""
-        with torch.autocast(self.device.type, torch.float16, enabled=self._half):
-            basic, *maps = self.network.maps(self.encode(pixels))
-        return [basic.float(), *map(_array, maps)]
+    def run(self, method: Method, batches: Sequence[Arrays]) -> list[Arrays]:
+        """Every pass is queued on the device before the first result is fetched."""
+        with _without_tf32():
+            queued = [self._maps(*x) if method == "infer" else self._scores(*x) for x in batches]
+        return [[np.asarray(tensor.float().cpu()) for tensor in outputs] for outputs in queued]
 
     @torch.inference_mode()
     def encode(self, pixels: Pixels) -> Features:
         return self.network.encode(self._to_device(pixels))
 
-    @torch.inference_mode()
-    def score(
-        self, basic: Any, person: Floats, aspect: Floats, boxes: Floats
-    ) -> tuple[Floats, Floats]:
+    def _maps(self, pixels: Pixels) -> list[torch.Tensor]:
+        with torch.autocast(self.device.type, torch.float16, enabled=self._half):
+            return self.network.maps(self.encode(pixels))
+
+    def _scores(self, *inputs: Floats) -> list[torch.Tensor]:
+        *photos, boxes = map(self._to_device, inputs)
         settings = self.network.architecture.scorer
         per_box = len(boxes) * settings.encoder_channels[0] * settings.heatmap_side**2
-        photos = basic, self._to_device(person), self._to_device(aspect)
-        parts = torch.split(self._to_device(boxes), max(_ENCODER_VALUES // per_box, 1), dim=1)
+        parts = torch.split(boxes, max(_ENCODER_VALUES // per_box, 1), dim=1)
         scores, heatmaps = zip(*(self.network.scorer(*photos, one) for one in parts), strict=True)
-        return _array(torch.cat(scores, dim=1)), _array(heatmaps[0])
+        return [torch.cat(scores, dim=1), heatmaps[0]]
 
     def _to_device(self, array: Pixels | Floats) -> torch.Tensor:
         """Pinned memory makes the copy to a GPU asynchronous."""
-        tensor = torch.tensor(array)
-        if self._on_cuda:
-            tensor = tensor.pin_memory()
+        tensor = torch.empty(array.shape, dtype=_TYPES[array.dtype.name], pin_memory=self._on_cuda)
+        tensor.numpy()[...] = array
         return tensor.to(self.device, non_blocking=self._on_cuda)
 
 
@@ -77,5 +79,15 @@ class CachingRunner(TorchRunner):
         return self.cached[digest]
 
 
-def _array(tensor: torch.Tensor) -> Floats:
-    return np.asarray(tensor.float().cpu())
+@contextmanager
+def _without_tf32() -> Iterator[None]:
+    """CUDA's convolutions use it by default. The settings are process-wide, so they go back."""
+    backends = [cast(Any, torch.backends.cudnn).conv, torch.backends.cuda.matmul]
+    before = [backend.fp32_precision for backend in backends]
+    for backend in backends:
+        backend.fp32_precision = "ieee"
+    try:
+        yield
+    finally:
+        for backend, precision in zip(backends, before, strict=True):
+            backend.fp32_precision = precision

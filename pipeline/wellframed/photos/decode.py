@@ -66,6 +66,11 @@ class Photo:
         """Doubts about the file, known once any pixels have been asked for."""
         return (Flag.POSSIBLY_TRUNCATED,) if self._bitmap.possibly_truncated else ()
 
+    @property
+    def nbytes(self) -> int:
+        """The memory that the file and its decoded pixels take."""
+        return len(self._bitmap.data) + sum(level.nbytes for level in self._levels.values())
+
     def view(self, size: Size) -> View:
         """The whole photo, upright and in sRGB, scaled to `size`. Transparency lies on white."""
         return View(flatten(self.cut(Box(0, 0, *self.size), size), "white"), self.size)

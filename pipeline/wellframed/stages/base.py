@@ -76,6 +76,8 @@ class WorkItem:
     photo_size: Size | None = None
     photo_flags: tuple[Flag, ...] = ()
     view: View | None = None
+    ticket: int | None = None  # under which the child is to hold the photo while a GPU works
+    held_bytes: int = 0
     # From the infer stage.
     decision: Decision | None = None
     # From the describe stage.

@@ -10,9 +10,10 @@ from wellframed.manifest.schema import DETAIL_COLUMNS, SCHEMA, Row
 from wellframed.models.base import ModelSpec
 from wellframed.settings import CropSettings
 from wellframed.stages.base import Failure, WorkItem
-from wellframed.stages.isolated import IsolatedStages, model_stages, pixel_stages
+from wellframed.stages.isolated import IsolatedStages, pixel_stages
 from wellframed.stages.needs import needs_of
 from wellframed.stages.rows import crop_columns, size_columns
+from wellframed.stages.split import SplitStages
 
 _COLUMNS = [
     *("rendition", "width", "height", "x1", "y1", "x2", "y2", "score", "flags"),
@@ -25,13 +26,15 @@ CROPS_SCHEMA = pa.schema({"crops": pa.large_list(_CROP), "crop_error": pa.string
 
 
 class BytesWorker:
-    """With a torch `device`, the model runs there on the whole batch."""
+    """With a torch `device`, the networks run there on groups of photos."""
 
     def __init__(self, spec: ModelSpec, settings: CropSettings, device: str | None) -> None:
         self._settings = settings
-        stages = partial(pixel_stages, spec, settings, with_model=device is None)
-        self._pixels = IsolatedStages(stages, settings.limits)
-        self._on_device = [] if device is None else model_stages(spec, settings, device)
+        self._pixels = (
+            IsolatedStages(partial(pixel_stages, spec, settings), settings.limits)
+            if device is None
+            else SplitStages(spec, settings, device)
+        )
 
     def __call__(self, files: Sequence[bytes | None]) -> pa.Table:
         items = [WorkItem("", data=data) for data in files]
@@ -40,14 +43,6 @@ class BytesWorker:
             if not isinstance(item.data, bytes):
                 kind = type(item.data).__name__
                 item.failure = Failure.of(PhotoError(f"expected an image file's bytes, not {kind}"))
-        if self._on_device:
-            to_render = [item.needs.render for item in items]
-            for item in items:
-                item.needs.render = []
-            for stage in (self._pixels, *self._on_device):
-                stage(items)
-            for item, names in zip(items, to_render, strict=True):
-                item.needs.render = names
         self._pixels(items)
         return pa.Table.from_pylist([self._result(item) for item in items], CROPS_SCHEMA)
 

@@ -9,6 +9,7 @@ from wellframed.models.base import Model
 from wellframed.records import Decision, Target, View
 from wellframed.settings import Rendition
 from wellframed.stages.base import Needs, Stage, WorkItem
+from wellframed.stages.isolation import StartFailed
 
 
 class Infer(Stage):
@@ -33,6 +34,9 @@ class Infer(Stage):
 
     def process(self, item: WorkItem) -> None:
         self._decide([item])
+
+    def fatal_errors(self) -> tuple[type[Exception], ...]:
+        return (*super().fatal_errors(), StartFailed)  # of a GPU actor
 
     def _targets(self, item: WorkItem) -> tuple[Target, ...]:
         if item.needs.targets is not None:

@@ -1,12 +1,15 @@
 """Stages that touch pixels, run in a child process so that a crash costs one photo."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import cv2
 
+from wellframed.errors import TransientError
 from wellframed.models.base import ModelSpec
+from wellframed.models.remote import Device
 from wellframed.settings import CropSettings, Limits
 from wellframed.stages.base import Failure, Stage, WorkItem
 from wellframed.stages.decode import Decode
@@ -16,15 +19,13 @@ from wellframed.stages.isolation import ChildDied, Isolated, StartFailed
 from wellframed.stages.render import Render
 
 
-def pixel_stages(
-    spec: ModelSpec, settings: CropSettings, *, with_model: bool = True
-) -> list[Stage]:
-    """The job's stages between read and write. In the GPU layout the model runs elsewhere."""
-    middle = model_stages(spec, settings) if with_model else []
+def pixel_stages(spec: ModelSpec, settings: CropSettings) -> list[Stage]:
+    """The job's stages between read and write."""
+    middle = model_stages(spec, settings)
     return [Decode(spec.view_size, settings.limits), *middle, Render(settings.outputs)]
 
 
-def model_stages(spec: ModelSpec, settings: CropSettings, device: str | None = None) -> list[Stage]:
+def model_stages(spec: ModelSpec, settings: CropSettings, device: Device = None) -> list[Stage]:
     return [Infer(spec.load(device, threads=1), settings.outputs), Describe(settings)]
 
 
@@ -50,6 +51,11 @@ class IsolatedStages(Stage):
             self._run(item)
         except ChildDied:
             self._run_step_by_step(item)
+
+    def try_once(self, item: WorkItem) -> None:
+        """Send any item, even a failed one. If the child dies, the item stays as it was."""
+        with suppress(ChildDied, TransientError):
+            self._run(item)
 
     def fatal_errors(self) -> tuple[type[Exception], ...]:
         return (StartFailed,)

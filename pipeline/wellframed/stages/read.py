@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from wellframed.errors import TransientError
 from wellframed.manifest.schema import checksum_of
 from wellframed.photos import check_bytes
 from wellframed.settings import Limits
@@ -24,10 +23,7 @@ class Read(Stage):
             item.is_archived = isinstance(error, Archived)
             item.is_unreachable = isinstance(error, Unavailable)
             raise
-        checksum = checksum_of(item.data)
-        if item.checksum not in (None, checksum):  # the GPU layout reads a photo twice
-            raise TransientError("the photo was replaced while it was being cropped")
-        item.checksum = checksum
+        item.checksum = checksum_of(item.data)
 
     def fatal_errors(self) -> tuple[type[Exception], ...]:
         """Every other photo would fail in the same way, through no fault of its own."""

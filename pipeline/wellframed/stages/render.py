@@ -14,6 +14,9 @@ class Render(Stage):
     def __init__(self, renditions: Mapping[str, Rendition]) -> None:
         self._renditions = renditions
 
+    def is_needed(self, item: WorkItem) -> bool:
+        return item.photo is not None
+
     def process(self, item: WorkItem) -> None:
         assert item.photo is not None
         for name in item.needs.render:

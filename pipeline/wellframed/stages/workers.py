@@ -1,70 +1,46 @@
-"""The stages chained as the executors run them. Blocks go in and come out as Arrow tables.
-
-On CPUs `CpuWorker.crop` does it all. With GPUs it is `CpuWorker.decode`, `GpuWorker` and
-`CpuWorker.render`.
-"""
+"""The stages chained as the executors run them. Blocks go in and come out as Arrow tables."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import partial
 
 import pyarrow as pa
 
+from wellframed.models.remote import Device
 from wellframed.stages.base import WorkItem
-from wellframed.stages.isolated import IsolatedStages, model_stages, pixel_stages
+from wellframed.stages.isolated import IsolatedStages, pixel_stages
 from wellframed.stages.job import Job
 from wellframed.stages.needs import needs_of
 from wellframed.stages.read import Read
-from wellframed.stages.tables import read_items, results_table, with_progress
+from wellframed.stages.split import SplitStages
+from wellframed.stages.tables import read_items, results_table
 from wellframed.stages.write import Write
 
 _READERS = 6  # enough to hide a bucket's latency from one core
 _LARGE_BYTES = 32 * 2**20  # of larger photos, a worker holds one at a time
 
 
-class CpuWorker:
+class Worker(ABC):
     """One core's work. Threads read and write while the child process computes."""
 
-    def __init__(self, job: Job, *, with_model: bool = True) -> None:
-        self._settings = settings = job.settings
-        self._read, self.write = Read(job.source.read, settings.limits), Write(job)
-        stages = partial(pixel_stages, job.spec, settings, with_model=with_model)
-        self._pixels = IsolatedStages(stages, settings.limits)
+    _pixels: IsolatedStages | SplitStages
+
+    def __init__(self, job: Job) -> None:
+        self._settings = job.settings
+        self._read, self.write = Read(job.source.read, job.settings.limits), Write(job)
         self._readers = ThreadPoolExecutor(_READERS)
-        self._large = threading.Lock()
 
     def crop(self, block: pa.Table) -> pa.Table:
         """The plan's work -> RESULT_SCHEMA."""
-        items = self._start(block)
-        list(self._readers.map(self.process, items))
+        self._pixels.start()
+        items = read_items(block)
+        self._process_all(items)
         self.write(items)
         return results_table(items)
-
-    def decode(self, block: pa.Table) -> pa.Table:
-        """The plan's work -> the same with network-size pixels."""
-        items = self._start(block)
-        list(self._readers.map(partial(self.process, renders=False), items))
-        return with_progress(block, items)
-
-    def render(self, block: pa.Table) -> pa.Table:
-        """Work with crops -> RESULT_SCHEMA. It reads the photos again rather than ship them."""
-        items = self._start(block)
-        list(self._readers.map(self.process, (item for item in items if item.needs.render)))
-        self.write(items)
-        return results_table(items)
-
-    def process(self, item: WorkItem, *, renders: bool = True) -> None:
-        """All the stages before write."""
-        with self._large if (item.size or 0) > _LARGE_BYTES else nullcontext():
-            is_first_read = item.checksum is None
-            self._read([item])
-            if is_first_read:
-                item.needs = needs_of(item, self._settings)
-            if not renders:
-                item.needs.render = []
-            self._pixels([item])
-            item.data = None
 
     def close(self) -> None:
         """Blocks under way are given up."""
@@ -72,20 +48,50 @@ class CpuWorker:
         self._readers.shutdown(cancel_futures=True)
         self.write.close()
 
-    def _start(self, block: pa.Table) -> list[WorkItem]:
-        self._pixels.start()
-        return read_items(block, self._settings)
+    @abstractmethod
+    def _process_all(self, items: Sequence[WorkItem]) -> None:
+        """All the stages before write."""
+
+    def _fetch(self, item: WorkItem) -> WorkItem:
+        self._read([item])
+        item.needs = needs_of(item, self._settings)
+        return item
 
 
-class GpuWorker:
-    """Work with network-size pixels -> work with crops, in one batch on a torch device."""
+class CpuWorker(Worker):
+    """The model runs in the child too, so each photo goes there once."""
 
-    def __init__(self, job: Job, device: str | None) -> None:
-        self._settings = job.settings
-        self._stages = model_stages(job.spec, job.settings, device)
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        stages = partial(pixel_stages, job.spec, job.settings)
+        self._pixels = IsolatedStages(stages, job.settings.limits)
+        self._large = threading.Lock()
 
-    def __call__(self, block: pa.Table) -> pa.Table:
-        items = read_items(block, self._settings)
-        for stage in self._stages:
-            stage(items)
-        return with_progress(block, items)
+    def process(self, item: WorkItem) -> None:
+        """All the stages before write."""
+        with self._large if (item.size or 0) > _LARGE_BYTES else nullcontext():
+            self._pixels([self._fetch(item)])
+            item.data = None
+
+    def _process_all(self, items: Sequence[WorkItem]) -> None:
+        list(self._readers.map(self.process, items))
+
+
+class GpuFeeder(Worker):
+    """The networks run on `device`. Give it several blocks at once, to fill the waits."""
+
+    def __init__(self, job: Job, device: Device) -> None:
+        super().__init__(job)
+        self._pixels = self._split = SplitStages(job.spec, job.settings, device)
+
+    def _process_all(self, items: Sequence[WorkItem]) -> None:
+        self._split(self._read_ahead(items))
+
+    def _read_ahead(self, items: Sequence[WorkItem]) -> Iterator[WorkItem]:
+        ahead: deque[tuple[int, Future[WorkItem]]] = deque()
+        for item in items:
+            ahead.append((item.size or 0, self._readers.submit(self._fetch, item)))
+            while len(ahead) > _READERS or sum(size for size, _ in ahead) > _LARGE_BYTES:
+                yield ahead.popleft()[1].result()
+        while ahead:
+            yield ahead.popleft()[1].result()

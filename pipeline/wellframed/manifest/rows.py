@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from wellframed.layout import MISSING_VERSION
 from wellframed.manifest.schema import FILE_COLUMNS, FILES_SCHEMA, SCHEMA
@@ -61,7 +63,23 @@ def count_flags(rows: pa.Table) -> Counter[str]:
 
 
 def count_photos(rows: pa.Table) -> int:
-    return len(pc.unique(rows["key"]))
+    """The rows are sorted by key."""
+    return int(_starts_a_photo(rows).sum())
+
+
+def photo_indices(rows: pa.Table, photos: pa.Table) -> pa.Array:
+    """Each row's place in `photos`, or null. Both are sorted by key, which spares most hashing."""
+    is_first = _starts_a_photo(rows)
+    keys, runs = rows["key"].filter(is_first), pa.array(is_first.cumsum() - 1, pa.int32())
+    if keys.equals(photos["key"]):
+        return runs
+    return pc.index_in(keys, photos["key"]).combine_chunks().take(runs)
+
+
+def _starts_a_photo(rows: pa.Table) -> NDArray[np.bool_]:
+    is_first = np.ones(len(rows), bool)
+    is_first[1:] = pc.not_equal(rows["key"][1:], rows["key"][:-1])
+    return is_first
 
 
 def pairs(keys: pa.ChunkedArray, renditions: pa.ChunkedArray | str) -> pa.ChunkedArray:

@@ -37,9 +37,9 @@ class Span(NamedTuple):
         return table.filter(inside)
 
 
-def spans_over(parts: Iterable[Part], marks: Iterable[str] = ()) -> list[Span]:
-    """Spans that cover all keys. They break at `marks`, and where parts add up to a full span."""
-    starts, rows = {"", *marks}, 0
+def spans_over(parts: Iterable[Part]) -> list[Span]:
+    """Spans that cover all keys. They break where parts add up to a full span."""
+    starts, rows = {""}, 0
     for part in sorted(parts, key=lambda part: part.first_key):
         if rows and rows + part.rows > SPAN_ROWS:
             starts.add(part.first_key)

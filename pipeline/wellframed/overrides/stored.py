@@ -40,6 +40,8 @@ class Overrides:
     exist: bool = False  # whether DEST has the file; removing the last override leaves it, empty
 
     def of(self, keys: pa.ChunkedArray) -> pa.Table:
+        if not len(self.table):  # spares hashing the keys
+            return self.table
         return self.table.filter(pc.is_in(self.table["key"], keys))
 
     def for_rows(self, rows: pa.Table, bases: Mapping[str, str]) -> pa.ChunkedArray:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wellframed.layout import MISSING_VERSION
-from wellframed.manifest.rows import among, latest, look_up, replace, same
+from wellframed.manifest.rows import among, latest, look_up, photo_indices, replace, same
 from wellframed.manifest.shared_ids import one_row_for_all_ids
 from wellframed.manifest.snapshot import Part, time_of
 from wellframed.manifest.spans import PartReader, Span
@@ -54,8 +54,8 @@ class KnownRows:
                 is_changed or bool(pc.any(is_down).as_py()),
             )
 
-        listed = photos.take(pc.index_in(rows["key"], photos["key"]))  # null where it is not
-        ids = pc.if_else(listed["key"].is_valid(), listed["id"], rows["id"])
+        listed = photos.drop_columns("key").take(photo_indices(rows, photos))  # or nulls
+        ids = pc.if_else(listed["version"].is_valid(), listed["id"], rows["id"])
         versions = _with_change_times(rows["version"], listed["version"], self._written)
         relabelled = len(pc.unique(rows["key"].filter(pc.invert(same(ids, rows["id"])))))
         is_changed |= relabelled > 0 or not versions.equals(rows["version"])
@@ -109,7 +109,7 @@ class KnownRows:
         bits = pa.array(map(settings.required_bits, settings.outputs), pa.uint64())
         required = pc.take(bits, pc.index_in(rows["rendition"], pa.array(list(settings.outputs))))
         is_wanted = pc.equal(pc.bit_wise_and(listed["conditions"], required), required)
-        return pc.and_not(listed["key"].is_valid(), is_wanted.fill_null(False))
+        return pc.and_not(listed["version"].is_valid(), is_wanted.fill_null(False))
 
 
 def _with_change_times(

@@ -2,57 +2,62 @@
 
 import bisect
 from collections.abc import Collection, Iterable
+from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from wellframed.manifest import spans
+from wellframed.manifest.rows import among
 from wellframed.sources import PHOTO_SCHEMA
-
-# With 64-bit offsets, ten million keys can be one sorted column.
-_LARGE_PHOTO_SCHEMA = pa.schema(
-    field.with_type(pa.large_string()) if field.type == pa.string() else field
-    for field in PHOTO_SCHEMA
-)
+from wellframed.tables.ordering import is_increasing, take_consuming
 
 
 class Listing:
     """SOURCE's photos, sorted by key."""
 
     def __init__(self, batches: Iterable[pa.RecordBatch]) -> None:
-        large = (batch.cast(_LARGE_PHOTO_SCHEMA) for batch in batches)
-        self._table = pa.Table.from_batches(large, _LARGE_PHOTO_SCHEMA).combine_chunks()
-        self._table = self._table.sort_by("key")
+        table = pa.Table.from_batches(batches, PHOTO_SCHEMA)
+        if not is_increasing(table["key"]):
+            columns = dict(zip(table.column_names, table.columns, strict=True))
+            del table
+            table = take_consuming(columns, pc.sort_indices(columns["key"]))
+        self._table = table
 
     def __len__(self) -> int:
         return len(self._table)
 
-    def marks(self, rows_per_photo: int) -> list[str]:
+    def split(self, span: spans.Span, rows_per_photo: int) -> list[spans.Span]:
+        """The span, cut up if its photos have far more rows than a span should."""
+        start, stop = self._bounds(span)
         step = max(spans.SPAN_ROWS // rows_per_photo, 1)
-        return [self._key(index) for index in range(step, len(self), step)]
+        marks = [self._key(index) for index in range(start + step, stop - step // 2, step)]
+        starts = [span.start, *marks]
+        return [*(spans.Span(*ends) for ends in pairwise(starts)), span._replace(start=starts[-1])]
 
     def within(self, span: spans.Span) -> pa.Table:
-        def position(key: str) -> int:
-            return bisect.bisect_left(range(len(self)), key, key=self._key)
-
-        start, stop = position(span.start), len(self) if span.stop is None else position(span.stop)
-        # A copy, whose offsets start from nought and so fit 32 bits.
-        return self._table.take(pa.arange(start, stop)).cast(PHOTO_SCHEMA)
+        start, stop = self._bounds(span)
+        return self._table[start:stop].combine_chunks()
 
     def holding(self, keys: pa.Array) -> list[str]:
         """Those of the keys that are listed."""
         if not len(keys):
             return []
         listed = self._table["key"]
-        found: list[str] = listed.filter(pc.is_in(listed, keys.cast(listed.type))).to_pylist()
+        found: list[str] = listed.filter(among(listed, keys.cast(listed.type))).to_pylist()
         return found
 
     def leave_out(self, keys: Collection[str]) -> None:
-        if keys:
-            listed = self._table["key"]
-            self._table = self._table.filter(
-                pc.invert(pc.is_in(listed, pa.array(keys, listed.type)))
-            )
+        """The keys have to be listed. Slices spare a copy of the whole listing."""
+        gaps = pairwise([-1, *sorted(map(self._position, keys)), len(self)])
+        self._table = pa.concat_tables(self._table[last + 1 : end] for last, end in gaps)
+
+    def _bounds(self, span: spans.Span) -> tuple[int, int]:
+        stop = len(self) if span.stop is None else self._position(span.stop)
+        return self._position(span.start), stop
+
+    def _position(self, key: str) -> int:
+        return bisect.bisect_left(range(len(self)), key, key=self._key)
 
     def _key(self, index: int) -> str:
         return str(self._table["key"][index].as_py())

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from wellframed.errors import ErrorKind
 from wellframed.manifest.commit import Draft
 from wellframed.manifest.journal import Journal, claim_paths, read_claims
-from wellframed.manifest.rows import among, count_photos, latest, look_up, replace
+from wellframed.manifest.rows import among, count_photos, latest, look_up, photo_indices, replace
 from wellframed.manifest.schema import SCHEMA, STALE
 from wellframed.manifest.snapshot import Snapshot
 from wellframed.manifest.spans import PartReader, Span, spans_over
@@ -110,7 +110,7 @@ class Plan:
             before, new = known.within(span, photos), results.within(span)
             rows = latest(pa.concat_tables([before.rows, new])) if len(new) else before.rows
             if self.settings.limit is None:
-                stays = among(rows["key"], photos["key"])
+                stays = photo_indices(rows, photos).is_valid()
                 rows = rows if pc.all(stays).as_py() else rows.filter(stays)
             if taken_down:
                 rows = rows.filter(pc.invert(among(rows["key"], taken_down)))
@@ -119,7 +119,8 @@ class Plan:
 
     def _spans(self) -> list[Span]:
         parts = [*self._published, *self._journal.earlier_parts, *self._journal.parts]
-        return spans_over(parts, self.listing.marks(len(self.settings.outputs)))
+        sizes = len(self.settings.outputs)
+        return [piece for span in spans_over(parts) for piece in self.listing.split(span, sizes)]
 
     def _known_rows(self, schema: pa.Schema) -> KnownRows:
         parts = self._published, self._journal.earlier_parts
@@ -131,7 +132,8 @@ class Plan:
         counts.known += count_photos(rows) + len(known.gone)
         counts.relabelled += known.relabelled
         counts.overridden += len(pc.unique(rows["key"].filter(rows["override"].is_valid())))
-        is_listed = among(rows["key"], photos["key"])
+        indices = photo_indices(rows, photos)
+        is_listed, at = indices.is_valid(), indices.drop_null().to_numpy()
         unlisted = pc.unique(rows["key"].filter(pc.invert(is_listed)))
         if self.settings.limit is None:
             self._removed += [unlisted, known.gone]
@@ -141,7 +143,6 @@ class Plan:
             counts.unlisted += len(unlisted)
 
         rows = self._compare(rows.filter(is_listed) if len(unlisted) else rows, photos)
-        at = pc.index_in(rows["key"], photos["key"]).to_numpy()
 
         def rows_per_photo(column: pa.ChunkedArray | None = None) -> np.ndarray:
             return np.bincount(at if column is None else at[column.to_numpy()], None, len(photos))
@@ -160,7 +161,7 @@ class Plan:
             self._due[span] = pa.array(due)
 
     def _compare(self, rows: pa.Table, photos: pa.Table) -> pa.Table:
-        listed = photos.select(["version", "size"]).take(pc.index_in(rows["key"], photos["key"]))
+        listed = photos.select(["version", "size"]).take(photo_indices(rows, photos))
         # A list's own version does not change when a half-finished upload ends, so ask the store.
         has_failed = pc.equal(rows["error_kind"], str(ErrorKind.PHOTO))
         keys = pc.unique(rows["key"].filter(pc.and_(has_failed, listed["size"].is_null())))

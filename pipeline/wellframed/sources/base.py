@@ -68,7 +68,9 @@ class Source(ABC):
         select = partial(self._select, counts, self._output_finder(), set())
         with closing(self._files(counts)) as batches:
             for files in batches:
-                photos = self._with_a_size(files.filter(select(files["key"])), counts)
+                is_photo = select(files["key"])
+                photos = files.filter(is_photo) if is_photo.false_count else files  # spares a copy
+                photos = self._with_a_size(photos, counts)
                 if photos := photos.slice(0, wanted):
                     yield self._complete(photos)
                 if wanted is not None and (wanted := wanted - len(photos)) <= 0:

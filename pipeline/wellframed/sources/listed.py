@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -35,12 +36,13 @@ from wellframed.storage import (
     read_file,
 )
 from wellframed.storage.addresses import EXPECTED, URL_PATTERN, split_url
+from wellframed.tables.ordering import is_increasing, take_consuming
 from wellframed.tables.parse import TABLE_SUFFIXES, Rows, has_header, parse_lines, parse_table
 
 _TEXT_SUFFIXES = (".txt", ".lst", ".list")
 LIST_SUFFIXES = (*_TEXT_SUFFIXES, *TABLE_SUFFIXES)
 
-_BATCH_ROWS = 2000
+_BATCH_ROWS = 50_000
 _THREADS = 16
 _UNREADABLE = "unreadable"  # the version of a photo that is denied, or whose bucket is missing
 
@@ -61,14 +63,27 @@ class ListSource(Source):
         return entry.version if entry else None
 
     def _files(self, counts: ListingCounts) -> Batches:
+        for batch in self._unique_files(counts).to_batches(_BATCH_ROWS):
+            for output in self._output:
+                for spelling in {output, output.removeprefix(f"{self._folder}/")}:
+                    if (is_output := pc.starts_with(batch["key"], spelling)).true_count:
+                        counts.skipped += is_output.true_count
+                        batch = batch.filter(pc.invert(is_output))
+            yield batch.cast(PHOTO_SCHEMA)
+
+    def _unique_files(self, counts: ListingCounts) -> pa.Table:
+        """In key order."""
         rows = self._read_rows()
-        files = _without_repeats(self._to_files(rows), rows)
-        for output in self._output:
-            for spelling in {output, output.removeprefix(f"{self._folder}/")}:
-                files = files.filter(pc.invert(pc.starts_with(files["key"], spelling)))
-        counts.skipped += len(rows.table) - len(files)
-        for batch in files.to_batches(_BATCH_ROWS):
-            yield pa.concat_batches([batch]).cast(PHOTO_SCHEMA)  # a copy, free of the whole list
+        files, listed = self._to_files(rows), len(rows.table)
+        if is_increasing(files["key"]):
+            return files
+        order = pc.sort_indices(files, [("key", "ascending"), ("id", "ascending")])
+        columns = dict(zip(files.column_names, files.columns, strict=True))
+        rows = replace(rows, table=pa.table({}))
+        del files  # so that each column is freed once it is sorted
+        files = _without_repeats(take_consuming(columns, order), rows, order)
+        counts.skipped += listed - len(files)
+        return files
 
     def _read_rows(self) -> Rows:
         columns, data = self._settings.columns, read_file(self.address, self._settings.source)
@@ -84,11 +99,10 @@ class ListSource(Source):
 
     def _to_files(self, rows: Rows) -> pa.Table:
         columns = self._settings.columns
-        paths = pc.fill_null(_as_text(rows, columns.path), "")
-        keys = pc.replace_substring_regex(paths, r'^"(.*)"$', r"\1")  # Windows' "Copy as path"
-        keys = pc.replace_substring_regex(keys, r"^(\./)+", "")
-        in_bucket = pc.match_substring_regex(keys, URL_PATTERN)
-        foreign = pc.and_not(pc.match_substring_regex(keys, r"^\w[\w+]+://|\x00"), in_bucket)
+        keys = pa.chunked_array(map(_as_keys, _as_text(rows, columns.path).chunks), pa.string())
+        foreign = pc.match_substring_regex(keys, r"^\w[\w+]+://|\x00")
+        if pc.any(foreign).as_py():
+            foreign = pc.and_not(foreign, pc.match_substring_regex(keys, URL_PATTERN))
         if (row := pc.index(foreign, True).as_py()) >= 0:
             # The cell is not shown, as a URL may hold a password or a signature.
             is_web = keys[row].as_py().lower().startswith(("http://", "https://"))
@@ -97,7 +111,6 @@ class ListSource(Source):
         versions, ids = _as_text(rows, columns.version), _as_text(rows, columns.id)
         if (row := pc.index(pc.match_substring(ids, ID_SEPARATOR), True).as_py()) >= 0:
             raise WellframedError(f"{rows.where(row)}: the id holds a NUL character")
-        keys = keys.cast(pa.large_string())  # sorting joins the chunks, perhaps past 2 GB
         sizes, archived = pa.nulls(len(keys)), pa.repeat(False, len(keys))
         conditions = self.conditions(keys, partial(_as_text, rows))
         return pa.table([keys, sizes, versions, ids, archived, conditions], PHOTO_SCHEMA.names)
@@ -174,6 +187,14 @@ class ListSource(Source):
         return posixpath.join(f"{self._folder}/", os.fsdecode(key.encode()) if is_path else key)
 
 
+def _as_keys(paths: pa.Array) -> pa.Array:
+    keys = paths.fill_null("")
+    if pc.match_substring_regex(keys, r'^["\.]').true_count:  # else spare the copies
+        keys = pc.replace_substring_regex(keys, r'^"(.*)"$', r"\1")  # Windows' "Copy as path"
+        keys = pc.replace_substring_regex(keys, r"^(\./)+", "")
+    return keys
+
+
 def _as_text(rows: Rows, column: str) -> pa.ChunkedArray:
     if column not in rows.table.column_names:
         return pa.chunked_array([pa.nulls(len(rows.table), pa.string())])
@@ -190,10 +211,8 @@ def _as_text(rows: Rows, column: str) -> pa.ChunkedArray:
         raise WellframedError(f"{rows.file}: column {column!r} is {kind}, not text") from None
 
 
-def _without_repeats(files: pa.Table, rows: Rows) -> pa.Table:
-    """One row for each photo, in key order, with all the ids, versions and sizes of its rows."""
-    order = pc.sort_indices(files, [("key", "ascending"), ("id", "ascending")])
-    files = files.take(order)
+def _without_repeats(files: pa.Table, rows: Rows, order: pa.Array) -> pa.Table:
+    """One row for each photo, with all its ids, versions and sizes. `order` sorted the `rows`."""
     earlier, later = files[:-1], files[1:]
     repeats = pc.equal(earlier["key"], later["key"])
     if not pc.any(repeats).as_py():

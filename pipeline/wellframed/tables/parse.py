@@ -87,7 +87,10 @@ def _parse_parquet(
         parquet = pq.ParquetFile(pa.BufferReader(data))
         header = parquet.schema_arrow.names
         columns = _find_columns(file, header, required, optional)
-        table = parquet.read([header[position] for position in columns.values()])
+        names = [header[position] for position in columns.values()]
+        # In batches, as one growing buffer for a whole column takes twice the memory.
+        batches = parquet.iter_batches(_BATCH_ROWS, columns=names)
+        table = pa.Table.from_batches(batches, pa.schema(map(parquet.schema_arrow.field, names)))
     except (pa.ArrowException, OSError) as error:
         raise WellframedError(f"{file} is not a whole Parquet file") from error
     asked = pa.table({name: table[header[at]] for name, at in columns.items()})

@@ -62,7 +62,7 @@ def visit(browser, out):
     def open_page(context=None, **options):
         page = (context or browser.new_context(**options)).new_page()
         page.set_default_timeout(15_000)
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
         page.on("request", lambda sent: sent.url.startswith(allowed) or faults.append(sent))
         page.goto((out / "index.html").as_uri())

@@ -8,6 +8,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from support.browser import click_to_download
 from support.catalogue import SIZES, Catalogue, jpeg
 from support.editor import Editor
 from support.review_page import CENTRE, WHOLE, box_of, card, download, framed, nudge
@@ -233,10 +234,10 @@ def test_the_command_works_from_any_folder(editor, review, visit, tmp_path):
     review(editor.catalogue, "--config", "run.toml")
     page = visit()
     nudge(page, "a.jpg")
-    with page.expect_download() as started:
-        page.click("#download")
+    name, data = click_to_download(page, "#download")
     expect(page.locator("#command")).to_contain_text("--import ~/Downloads/overrides-")
-    started.value.save_as(tmp_path / "home" / "Ann's files" / started.value.suggested_filename)
+    (folder := tmp_path / "home" / "Ann's files").mkdir(parents=True)
+    (folder / name).write_bytes(data)
     page.fill("#folder", "~/Ann's files")
     command = page.inner_text("#command")
     assert f"--config {tmp_path / 'run.toml'}" in command

@@ -1,8 +1,13 @@
-"""A headless browser, kept off the network: Chromium, or Firefox with TEST_BROWSER=firefox."""
+"""A headless browser, kept off the network: Chromium, or Firefox with TEST_BROWSER=firefox.
+
+Firefox ESR 153 needs Playwright 1.62: 1.66 sends it a WebDriver BiDi command that it lacks.
+"""
 
 import os
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
@@ -33,13 +38,34 @@ def find_browser():
 
 @contextmanager
 def launch_browser():
-    with sync_playwright() as playwright:
+    with sync_playwright() as playwright, TemporaryDirectory() as downloads:
         if BROWSER == "firefox":  # this channel drives a stock Firefox, through WebDriver BiDi
             options = {"channel": "moz-firefox", "firefox_user_prefs": _FIREFOX_PREFERENCES}
         else:
             options = {"args": _CHROMIUM_FLAGS}
-        browser = getattr(playwright, BROWSER).launch(executable_path=find_browser(), **options)
+        browser = getattr(playwright, BROWSER).launch(
+            executable_path=find_browser(), downloads_path=downloads, **options
+        )
+        browser.downloads = Path(downloads)
         try:
             yield browser
         finally:
             browser.close()
+
+
+def click_to_download(page, selector):
+    """The name and the bytes of the file that the browser saves."""
+    if BROWSER == "chromium":
+        with page.expect_download() as started:
+            page.click(selector)
+        return started.value.suggested_filename, started.value.path().read_bytes()
+    # Firefox's event for a blob has no id, so Playwright drops it.
+    folder = page.context.browser.downloads
+    before = set(folder.iterdir())
+    page.click(selector)
+    for _ in range(150):
+        page.wait_for_timeout(100)
+        new = list(set(folder.iterdir()) - before)
+        if len(new) == 1 and new[0].suffix != ".part" and (data := new[0].read_bytes()):
+            return new[0].name, data
+    raise TimeoutError("the browser saved no file")

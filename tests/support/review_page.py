@@ -5,6 +5,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from support.browser import click_to_download
+
 WHOLE, CENTRE = [0, 0, 1200, 600], [300, 0, 900, 600]  # of a 1200x600 photo
 
 
@@ -42,10 +44,9 @@ def framed(within):
 
 def download(page, path):
     """Saves the table, closes the list of edits, and gives the table's rows."""
-    with page.expect_download() as started:
-        page.click("#download")
-    started.value.save_as(path)
-    expect(page.locator("#command")).to_contain_text(started.value.suggested_filename)
+    name, data = click_to_download(page, "#download")
+    Path(path).write_bytes(data)
+    expect(page.locator("#command")).to_contain_text(name)
     page.click("#close")
     with Path(path).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))

@@ -10,6 +10,7 @@ import pytest
 from support import REPOSITORY, centre_model
 from support.catalogue import SIZES, Catalogue, in_this_process, jpeg, pausing
 from support.centre_model import CentreSpec, DiesOnceOnArrival, WaitsForASecondWorker
+from support.docs import code_blocks, run_python
 from support.processes import descendants
 from wellframed import Cropper, WellframedError, crop_dataset
 from wellframed.boxes import iou
@@ -221,3 +222,10 @@ def test_a_users_own_dataset_gets_crops(device):
     assert iou(np.array([[card[edge] for edge in BOX]], float), np.array([expected], float)) > 0.98
     assert card["thumbnail"].startswith(b"\xff\xd8") and good["crop_error"] is None
     assert all(row["crop_error"] and len(row["crops"]) == 0 for row in bad)
+
+
+def test_the_manuals_pipeline_runs():
+    example = code_blocks("docs/pipelines.md", "python")[1]
+    # Ray's workers have another working directory than this process.
+    names = run_python(example.replace('"samples"', repr(str(REPOSITORY / "samples"))))
+    assert names["card"]["thumbnail_width"] == 600

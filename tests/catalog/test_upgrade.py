@@ -14,8 +14,8 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from support import REPOSITORY
 from support.catalogue import Catalogue, NotIsolated
+from support.docs import code_blocks
 from wellframed.cli import main
 from wellframed.manifest import SCHEMA
 from wellframed.manifest.rollback import roll_back
@@ -97,8 +97,7 @@ def test_a_file_changed_since_under_its_old_size_and_time_is_read(released, read
 
 def test_the_documented_query_reads_it_before_and_after(released, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page = (REPOSITORY / "docs" / "manifest.md").read_text()
-    [query] = re.findall(r"```sql\n(.*?)```", page, re.DOTALL)
+    [query] = code_blocks("docs/manifest.md", "sql")
     before = duckdb.connect().execute(query).fetchall()
     released.run()
     after = duckdb.connect().execute(query).fetchall()

@@ -86,9 +86,7 @@ SCHEMA = pa.schema(
         described("rules", pa.int32(), "The revision of the crop rules; null means 1."),
         described("thumbnail_bytes", pa.int64(), "The length of the thumbnail's file."),
         described("attempt", _TEXT, "A digest of the settings and limits under which it failed."),
-        described(
-            "regions", _list(_REGION), "All that should stay whole, the highest weight first."
-        ),
+        described("regions", _list(_REGION), "All that should stay whole, highest weight first."),
         described("focus_x", pa.float64(), "The thumbnail's focal point, from 0 at its left to 1."),
         described("focus_y", pa.float64(), "The thumbnail's focal point, from 0 at its top to 1."),
         described("colour", _TEXT, "The thumbnail's dominant colour, as `#rrggbb`."),

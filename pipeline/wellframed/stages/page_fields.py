@@ -38,7 +38,7 @@ def page_fields(
 
 
 def _focus(decision: Decision, box: Box) -> tuple[float, float]:
-    """The middle of the region of highest weight in the box, or else of the most salient subject."""
+    """The middle of the first region in the box, or else of the most salient subject."""
     boxes = [one.box for one in decision.regions] + [one.box for one in decision.subjects]
     for x1, y1, x2, y2 in boxes:
         x, y = ((x1 + x2) / 2 - box.x1) / box.width, ((y1 + y2) / 2 - box.y1) / box.height

@@ -64,7 +64,7 @@ def features_of(rows: pa.Table) -> dict[str, Floats]:
     count, crops = len(rows), boxes_of(rows)
     sizes = np.stack([rows[side].to_numpy() for side in ("width", "height")] * 2, 1).astype(float)
     features = {str(flag): has_flag(rows, flag).astype(float) for flag in _FLAGS}
-    features["area_lost"] = 1 - area(crops) / (sizes[:, 0] * sizes[:, 1])
+    features["area_lost"] = 1 - area(crops) / np.maximum(sizes[:, 0] * sizes[:, 1], 1)
 
     strongest = {}
     for name, kinds in _KINDS.items():

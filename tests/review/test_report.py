@@ -225,3 +225,12 @@ def test_refusals_write_nothing(catalogue, tmp_path, capsys, words, message):
     before = files_in(tmp_path)
     assert main(["review", *words.split()]) == 2
     assert message in capsys.readouterr().err and files_in(tmp_path) == before
+
+
+def test_an_urgent_takedown_leaves_the_report_before_the_next_run(catalogue, review):
+    catalogue.add("stays.jpg", "goes.jpg")
+    for model in ("gbvs", "default"):
+        catalogue.run(renditions=SIZES, model=model)
+    assert main(["takedown", catalogue.dest.address, "goes.jpg"]) == 0
+    for options in ([], ["--compare"]):
+        assert list(review(catalogue, *options)["photos"]) == ["stays.jpg"]

@@ -17,7 +17,7 @@ from wellframed.review.folder import ReportFolder
 from wellframed.review.originals import Originals
 from wellframed.review.overrides import for_card
 from wellframed.review.pictures import Picture, PictureRenderer
-from wellframed.review.reasons import WAITING, assess
+from wellframed.review.reasons import with_reasons
 from wellframed.review.trial import Trial
 from wellframed.stages.isolation import Isolated
 from wellframed.storage import StorageError, Store, Unavailable
@@ -27,8 +27,8 @@ _PHOTO_COLUMNS = "key", "checksum", "width", "height", "people", "subjects", "re
 
 
 class PhotoRows(NamedTuple):
-    live: list[Row]  # with the `waiting` column
-    other: list[Row]  # of the compared run
+    live: list[Row]  # from `with_reasons`
+    other: list[Row]  # likewise, of the compared run
     overrides: list[Row]
 
 
@@ -101,7 +101,8 @@ class CardMaker:
         except (PhotoError, TransientError) as error:
             card.problem = str(error)
 
-        other_rows = trial_rows or other_rows
+        if trial_rows:
+            other_rows = with_reasons(pa.Table.from_pylist(trial_rows, SCHEMA))
         overridden = {override["rendition"] for override in card.overrides}
         card.live = self._merge_variants(_crops(rows), overridden)
         card.other = self._merge_variants(_crops(other_rows), overridden | card.live.keys())
@@ -167,18 +168,14 @@ class CardMaker:
 
 
 def _crops(rows: list[Row]) -> dict[str, CardCrop]:
-    if not rows:
-        return {}
-    schema = SCHEMA.append(pa.field(WAITING, pa.bool_()))
-    assessment = assess(pa.Table.from_pylist(rows, schema))
     return {
         row["rendition"]: CardCrop(
             box=box_of(row),
             size=(row["thumbnail_width"], row["thumbnail_height"]),
-            reasons=[name for name, holds in assessment.reasons.items() if holds[index]],
-            priority=float(assessment.priority[index]),
+            reasons=row["reasons"],
+            priority=row["priority"],
             override=row["override"],
             background=row.get("background"),
         )
-        for index, row in enumerate(rows)
+        for row in rows
     }

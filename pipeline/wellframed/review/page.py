@@ -20,9 +20,10 @@ def write_page(folder: ReportFolder, content: dict[str, Any]) -> None:
     def copy(stem: str, suffix: str) -> str:
         return folder.add("assets", (static / f"{stem}{suffix}").read_bytes(), suffix, f"{stem}-")
 
+    text = json.dumps(content, allow_nan=False, default=vars)
     page = Template((static / PAGE).read_text(encoding="utf-8")).substitute(
         style=copy("style", ".css"),
         scripts="\n".join(f'<script src="{copy(name, ".js")}"></script>' for name in _SCRIPTS),
-        content=json.dumps(content, allow_nan=False).replace("<", r"\u003c"),  # no key ends the tag
+        content=text.replace("<", r"\u003c"),  # no key ends the tag
     )
     folder.write(PAGE, page.encode())

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from wellframed.boxes import Floats, Mask
-from wellframed.manifest.schema import OVERRIDDEN, OVERRIDE_SUSPENDED, STALE
+from wellframed.manifest.schema import OVERRIDDEN, OVERRIDE_SUSPENDED, STALE, Row
 from wellframed.records import Flag
 from wellframed.review.columns import (
     boxes_of,
@@ -86,3 +86,12 @@ def assess(rows: pa.Table) -> Assessment:
     risk = risk_of(rows) * is_by_model
     reasons[AT_RISK] = risk >= MIN_RISK
     return Assessment(reasons, risk)
+
+
+def with_reasons(rows: pa.Table) -> list[Row]:
+    """The rows, each with its `reasons` and `priority`."""
+    assessment, listed = assess(rows), rows.to_pylist()
+    for index, priority in enumerate(assessment.priority.tolist()):
+        reasons = [name for name, holds in assessment.reasons.items() if holds[index]]
+        listed[index] |= {"reasons": reasons, "priority": priority}
+    return listed

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ from wellframed.review.originals import Originals
 from wellframed.review.overrides import DestOverrides
 from wellframed.review.page import write_page
 from wellframed.review.pictures import PictureRenderer
-from wellframed.review.reasons import REASONS
+from wellframed.review.reasons import REASONS, with_reasons
 from wellframed.review.statistics import Statistics
 from wellframed.review.trial import Trial
 from wellframed.settings import CropSettings
@@ -149,14 +149,14 @@ def _heatmap_model(settings: CropSettings, report: Report) -> ModelSpec | None:
 
 
 def _rows_by_photo(rows: pa.Table, other_rows: pa.Table, dest: DestOverrides) -> list[PhotoRows]:
-    tables = dest.mark(rows), other_rows, dest.stored.of(rows["key"])
-    live, other, overrides = map(_by_key, tables)
+    live, other = (_by_key(with_reasons(table)) for table in (dest.mark(rows), other_rows))
+    overrides = _by_key(dest.stored.of(rows["key"]).to_pylist())
     return [PhotoRows(live[key], other[key], overrides[key]) for key in live]
 
 
-def _by_key(rows: pa.Table) -> dict[str, list[Row]]:
+def _by_key(rows: list[Row]) -> dict[str, list[Row]]:
     photos = defaultdict(list)
-    for row in rows.to_pylist():
+    for row in rows:
         photos[row["key"]].append(row)
     return photos
 
@@ -191,12 +191,11 @@ def _content(live: Manifest, statistics: Statistics, cards: list[Card]) -> dict[
             name: reason._asdict() | {"photos": statistics.by_reason[name]}
             for name, reason in REASONS.items()
         },
-        "failures": [asdict(cause) for cause in statistics.failures.causes],
-        "photos": [asdict(card) for card in cards],
+        "failures": statistics.failures.causes,
+        "photos": cards,
     }
 
 
 def _comparison(live: Manifest, other: Manifest | None, comparison: Comparison) -> dict[str, Any]:
     label = "Trial" if other is None else "Earlier" if other.store is live.store else "Other"
-    counts = {name: asdict(counts) for name, counts in comparison.by_rendition.items()}
-    return {"label": label, "counts": counts}
+    return {"label": label, "counts": comparison.by_rendition}

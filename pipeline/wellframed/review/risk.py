@@ -3,9 +3,8 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.special import expit
 
-from wellframed.boxes import Floats, Indices, area, grow
+from wellframed.boxes import Floats, Indices, grow
 from wellframed.records import Flag, RegionKind
 from wellframed.review.columns import (
     boxes_of,
@@ -55,7 +54,8 @@ _MARGIN = np.array([-0.25, -0.25, 0.25, 0.25])  # the true box may be this much 
 def risk_of(rows: pa.Table) -> Floats:
     """A probability for each row. All the rows have a crop."""
     features = features_of(rows)
-    risks: Floats = expit(BIAS + sum(weight * features[name] for name, weight in WEIGHTS.items()))
+    logits = BIAS + sum(weight * features[name] for name, weight in WEIGHTS.items())
+    risks: Floats = 1 / (1 + np.exp(-logits))
     return risks
 
 
@@ -64,7 +64,7 @@ def features_of(rows: pa.Table) -> dict[str, Floats]:
     count, crops = len(rows), boxes_of(rows)
     sizes = np.stack([rows[side].to_numpy() for side in ("width", "height")] * 2, 1).astype(float)
     features = {str(flag): has_flag(rows, flag).astype(float) for flag in _FLAGS}
-    features["area_lost"] = 1 - area(crops) / np.maximum(sizes[:, 0] * sizes[:, 1], 1)
+    features["area_lost"] = 1 - fraction_in_crop(crops, sizes * (0, 0, 1, 1))
 
     strongest = {}
     for name, kinds in _KINDS.items():

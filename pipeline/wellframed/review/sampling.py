@@ -1,12 +1,14 @@
 """Pick the top few of a stream of photos, in bounded memory."""
 
-import hashlib
+import zlib
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from wellframed.boxes import Floats
+
+_GOLDEN_RATIO = np.uint32(0x9E3779B1)  # as in Fibonacci hashing
 
 
 class RowsByPhoto:
@@ -23,8 +25,9 @@ class RowsByPhoto:
 
     def hashes(self) -> Floats:
         """From 0 to 1 for each key. They stand in for random numbers, so a sample repeats."""
-        digests = (hashlib.sha256(key.encode()).digest()[:4] for key in self.keys.to_pylist())
-        hashes: Floats = np.frombuffer(b"".join(digests), ">u4") / 2**32
+        keys = self.keys.cast(pa.binary()).to_numpy(zero_copy_only=False)
+        # A CRC is quick but linear. The product scatters those of numbered keys.
+        hashes: Floats = np.fromiter(map(zlib.crc32, keys), np.uint32) * _GOLDEN_RATIO / 2**32
         return hashes
 
 

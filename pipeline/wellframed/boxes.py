@@ -34,6 +34,11 @@ class Box(NamedTuple):
         return (x2 - x1) * (y2 - y1)
 
 
+def holds(outer: Box, inner: Box) -> bool:
+    x1, y1, x2, y2 = inner
+    return outer.x1 <= x1 and outer.y1 <= y1 and outer.x2 >= x2 and outer.y2 >= y2
+
+
 def area(boxes: Floats) -> Floats:
     """[..., 4] -> [...]"""
     sides = np.maximum(boxes[..., 2:] - boxes[..., :2], 0)

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,8 @@ from wellframed.errors import WellframedError
 from wellframed.settings import Settings
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
+
+_MEMBER = re.compile(r"constrained-|literal\[")
 
 
 def load_settings(
@@ -33,6 +36,8 @@ def load_settings(
     except ValidationError as invalid:
         # A misspelt key also shows as a missing one, and the misspelling is the cause.
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        # pydantic names the member of a union that it tried, which is no key of the user's.
+        error["loc"] = tuple(step for step in error["loc"] if not _MEMBER.match(str(step)))
         in_file = error["loc"] and file is not None and not _holds(given, error["loc"])
         raise WellframedError((f"{file}: " if in_file else "") + _explain(kind, error)) from None
 

@@ -37,6 +37,7 @@ class PhotoCrop(Crop):
     regions: tuple[Region, ...] = field(compare=False, repr=False)
     photo_size: Size = field(compare=False, repr=False)
     preview: bytes = field(compare=False, repr=False)
+    background: str | None = field(default=None, compare=False, repr=False)
 
     def draw(self, photo: PhotoSource | None = None) -> Image.Image:
         """The crop in yellow, people in blue, and the regions in a colour for each kind.
@@ -74,3 +75,12 @@ class PhotoCrop(Crop):
         file = io.BytesIO()
         self.draw().save(file, "png")
         return file.getvalue()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Thumbnail(PhotoCrop):
+    """One size of a photo: its crop, and the file that shows it."""
+
+    size: Size
+    format: str
+    data: bytes = field(repr=False)

@@ -29,7 +29,7 @@ def test_a_new_framing_or_padding_decides_that_size_again(catalogue, models, wor
     models["default"] = models["gbvs"]  # an upgrade, which shows where a crop is chosen again
     assert catalogue.run(renditions=sizes(f"a=32x32:{word}"), render=render).cropped == 2
     for pair, row in catalogue.rows().items():
-        assert (box_of(row) != box_of(before[pair])) == (row["target"] == f"32x32:{word}")
+        assert (box_of(row) != box_of(before[pair])) == row["target"].startswith(f"32x32:{word}")
         assert (row == before[pair]) == (pair[1] == "b")
     assert not catalogue.run(renditions=sizes("a=32x32"), render=render).published
 

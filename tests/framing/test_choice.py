@@ -136,7 +136,16 @@ def test_sizes_of_one_ratio_share_a_crop_unless_it_would_enlarge_one():
 
     assert tightest(100).box == tightest(590).box
     assert tightest(850).box.width >= 850 and tightest(850).flags == ()
-    assert tightest(1200).box.width == 1000 and tightest(1200).flags == (Flag.LOW_RESOLUTION,)
+    assert tightest(1020).box.width == 1000 and tightest(1020).flags == (Flag.LOW_RESOLUTION,)
+
+
+@pytest.mark.parametrize(
+    ("side", "enlarge", "width"),
+    [(1200, None, 600), (1200, 1, 1000), (1200, 1.5, 800), (900, 2, 600)],
+)
+def test_zoom_follows_enlarge_and_is_free_where_the_photo_is_enlarged_anyway(side, enlarge, width):
+    target = Target(1.0, (side, side), enlarge=enlarge)
+    assert crop(photo(), target, lambda boxes: boxes[:, 0] - boxes[:, 2]).box.width == width
 
 
 def test_a_box_to_keep_beats_the_main_head_and_keeps_the_heads_it_can():

@@ -62,7 +62,7 @@ def test_thumbor_paths(examples, rows):
         "a%2520b%252Bc%252520d%253Fe%2523f%2540%25C3%25A9.jpg"
     )
     assert unsigned("padded.jpg", "padded.jpg") == (
-        "0x0:120x90/fit-in/160x80/filters:upscale():fill(ffffff)/padded.jpg"
+        "0x0:120x90/fit-in/160x80/filters:upscale():proportion(1.000):fill(ffffff,true)/padded.jpg"
     )
 
 

@@ -19,20 +19,32 @@ _OPTIONS = {
     "reapply": "use sizes or a model that a rollback rejected",
 }
 _EPILOG = """\
+sizes:
+  card=600x400      exactly this size
+  card@2x=1200x800  the crop of card, with more pixels
+  page=1200w        this width, uncropped and never enlarged
+
 words after a size, as in --size hero=1200x400:widest:blur:
-  auto     the model chooses how close to go (the default)
-  widest   the largest window of this shape; the model only places it
-  tight    close on the main person, group or subject
-  avatar   the main head and its shoulders
-  pad      add plain bars where a crop would lose something that matters
-  blur     the same, with bars that are a blur of the photo
-  nopad    never add bars (the default)
-  free     the model picks the ratio, and the crop fits within WxH
-  fixed    exactly WxH (the default)
+  auto        the model chooses how close to go (the default)
+  widest      the largest window of this shape; the model only places it
+  tight       close on the main person, group or subject
+  avatar      the main head and its shoulders
+  whole       the entire subject, centred, with an even margin
+  margin=10%  that margin (the default is 5%)
+  autopad     widen a plain backdrop rather than cut what is on it (the default)
+  pad         also add plain bars where a photograph would lose what matters
+  blur        the same, with bars that are a blur of the photo
+  nopad       never add bars
+  free        the model picks the ratio, and the crop fits within WxH
+  fixed       exactly WxH (the default)
+  enlarge=2   enlarge up to 2 times; a smaller photo gets a smaller thumbnail
+  enlarge=never, enlarge=auto
+              never enlarge; or only a photo that is too small (the default)
 
 examples:
   wellframed crop photos/ out/
   wellframed crop photos/ out/ --size card=600x400 --size face=128x128:avatar
+  wellframed crop shop/ out/ --size item=800x800:whole:margin=8% --size page=1200w
   wellframed crop photos/ trial/ --limit 50 --size hero=1200x400:pad
   wellframed crop s3://my-photos s3://my-crops --config crop.toml --dry-run
 """

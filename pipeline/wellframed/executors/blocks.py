@@ -15,7 +15,11 @@ _BLOCK_PIXELS = 64_000_000  # a block's thumbnails wait in memory until all are 
 
 
 def largest_block(settings: CropSettings) -> int:
-    pixels = sum(rendition.width * rendition.height for rendition in settings.outputs.values())
+    # A width-only size is taken to be square.
+    sizes = (
+        (one.width,) * 2 if one.is_width_only else one.size for one in settings.outputs.values()
+    )
+    pixels = sum(width * height for width, height in sizes)
     return min(_LARGEST, max(_BLOCK_PIXELS // pixels, 1)) if settings.render else _LARGEST
 
 

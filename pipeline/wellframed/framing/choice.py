@@ -5,18 +5,22 @@ targets, so a crop depends neither on its batch nor on the other sizes.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from wellframed.boxes import Box, Floats, Indices, Mask, iou
-from wellframed.framing.constraints import Constraints, constraints_for, fits
+from wellframed.boxes import Box, Floats, Indices, Mask, holds, iou
+from wellframed.framing.borders import inside_border, moved, picture_for
+from wellframed.framing.constraints import Constraints, fits
 from wellframed.framing.costs import WEIGHTS, named_costs, region_table, weighted_sum
-from wellframed.framing.focus import focus_for, regions_for
+from wellframed.framing.focus import regions_for
 from wellframed.framing.losses import loss_flags, padded_window
 from wellframed.framing.regions import Detections
+from wellframed.framing.whole import Plan, plan_for
 from wellframed.framing.windows import Windows, resolution_flags, snap, windows_for
-from wellframed.records import Crop, Flag, Region, Target
+from wellframed.records import Crop, Flag, Framing, Region, Target
 
 MAX_EXTRA_COST = 0.6  # no score makes up for costing this much more than the cheapest window
 SHORTLIST = 27  # windows of one search in one call of the scorer
@@ -32,9 +36,13 @@ class _Request(NamedTuple):
     """One target of one photo."""
 
     photo: int
-    target: Target
+    plan: Plan
     regions: Sequence[Region]
     searches: slice  # its rows among the batch's searches: one, or several for a free shape
+
+    @property
+    def target(self) -> Target:
+        return self.plan.target
 
 
 def choose(
@@ -43,7 +51,38 @@ def choose(
     """For each photo and each target, up to `target.count` distinct crops, the best first."""
     if not (photos and targets):
         return [[] for _ in photos]
-    requests, searches, tables = _requests(photos, targets)
+    # From here on a photograph is a photo of its own, without any bars or border around it.
+    pictures: list[Detections] = []
+    asked, owners, origins = [], [], []
+    for owner, photo in enumerate(photos):
+        picture = None
+        for target in targets:
+            within = picture_for(photo, target)
+            if within != picture:
+                picture = within
+                pictures.append(inside_border(photo, picture))
+                owners.append(owner)
+                origins.append(picture[:2] * 2)
+            if target.keep is not None:
+                target = replace(target, keep=moved(target.keep, -picture.x1, -picture.y1))
+            asked.append((len(pictures) - 1, target))
+    owner_of, origin_of = np.array(owners), np.array(origins, np.float32)
+
+    def in_photos(picture_of: Indices, windows: Floats) -> Floats:
+        return scorer(owner_of[picture_of], windows + origin_of[picture_of])
+
+    crops = [
+        tuple(replace(one, box=moved(one.box, *origins[index][:2])) for one in found)
+        for (index, _), found in zip(asked, _choose(pictures, asked, in_photos), strict=True)
+    ]
+    return [crops[first : first + len(targets)] for first in range(0, len(crops), len(targets))]
+
+
+def _choose(
+    photos: Sequence[Detections], asked: Sequence[tuple[int, Target]], scorer: ScoreWindows
+) -> list[list[Crop]]:
+    """`asked` holds a photo's index and a target for each request, photo by photo."""
+    requests, searches, tables = _requests(photos, asked)
     counts = [one.searches.stop - one.searches.start for one in requests]
     starts = [one.searches.start for one in requests]
     photo_of = np.repeat([one.photo for one in requests], counts)
@@ -75,29 +114,31 @@ def choose(
     crops = [[_crop(photos, one, window, score)] for one, window, (score, _) in winners]
     _pad(crops, photos, requests, scorer)
     for request, found in zip(requests, crops, strict=True):
-        if request.target.count > 1 and Flag.PADDED not in found[0].flags:
+        is_searched = request.plan.placed is None and Flag.PADDED not in found[0].flags
+        if request.target.count > 1 and is_searched:
             found += _runners_up(found[0], photos, request, windows, total, costs, scorer)
-    each = len(targets)
-    return [list(map(tuple, crops[first : first + each])) for first in range(0, len(crops), each)]
+    return crops
 
 
 def _requests(
-    photos: Sequence[Detections], targets: Sequence[Target]
+    photos: Sequence[Detections], asked: Sequence[tuple[int, Target]]
 ) -> tuple[list[_Request], list[Constraints], list[Floats]]:
     """The requests photo by photo, their searches, and each search's table of regions."""
     requests, tables = [], []
     searches: list[Constraints] = []
-    framings = {target.framing for target in targets}
-    for index, photo in enumerate(photos):
-        regions = {framing: regions_for(framing, photo) for framing in framings}
-        table = {framing: region_table(regions[framing]) for framing in framings}
-        for target in targets:
-            own = regions[target.framing]
-            added = constraints_for(photo.size, target, focus_for(target, photo, own))
-            rows = slice(len(searches), len(searches) + len(added))
-            requests.append(_Request(index, target, own, rows))
-            searches += added
-            tables += [table[target.framing]] * len(added)
+
+    @cache
+    def weighed(index: int, framing: Framing) -> tuple[Sequence[Region], Floats]:
+        regions = regions_for(framing, photos[index])
+        return regions, region_table(regions)
+
+    for index, target in asked:
+        regions, table = weighed(index, target.framing)
+        plan = plan_for(target, photos[index], regions)
+        rows = slice(len(searches), len(searches) + len(plan.searches))
+        requests.append(_Request(index, plan, regions, rows))
+        searches += plan.searches
+        tables += [table] * len(plan.searches)
     return requests, searches, tables
 
 
@@ -123,11 +164,20 @@ def _best(values: Floats, requests: Sequence[_Request]) -> tuple[Indices, Indice
 def _crop(
     photos: Sequence[Detections], request: _Request, window: Floats | Sequence[float], score: float
 ) -> Crop:
-    target = request.target
-    box = snap(window, photos[request.photo].size, target)
-    padded = (Flag.PADDED,) if target.needs_bars(box) else ()
-    flags = loss_flags(box, request.regions) + padded + resolution_flags(box, target)
-    return Crop(box, score, flags)
+    target, plan = request.target, request.plan
+    box, bars = plan.placed or (snap(window, photos[request.photo].size, target), None)
+    padded = (Flag.PADDED,) if bars or target.needs_bars(box) else ()
+    flags = _losses(box, request) + padded + resolution_flags(box, target, bars)
+    return Crop(box, score, flags, bars)
+
+
+def _losses(box: Box, request: _Request) -> tuple[Flag, ...]:
+    """Where the subject's extent is known, it says more than the detections do."""
+    subject = request.plan.subject
+    if subject is not None and holds(box, subject):
+        return ()
+    flags = loss_flags(box, request.regions)
+    return flags if flags or subject is None else (Flag.SUBJECT_CUT,)
 
 
 def _pad(
@@ -136,12 +186,15 @@ def _pad(
     requests: Sequence[_Request],
     scorer: ScoreWindows,
 ) -> None:
-    """Replace each crop that needs bars: to hold its `keep`, or with `pad` to lose nothing."""
+    """Replace each crop that was placed, or needs bars to hold its `keep` or to lose nothing."""
     windows = {}
-    for index, (photo, target, regions, _) in enumerate(requests):
-        size, box = photos[photo].size, crops[index][0].box
+    for index, request in enumerate(requests):
+        target, regions, placed = request.target, request.regions, request.plan.placed
+        size, box = photos[request.photo].size, crops[index][0].box
         aspect = target.aspect or size[0] / size[1]
-        if not fits(target.keep, size, aspect) or (target.pad and loss_flags(box, regions)):
+        if placed is not None:
+            windows[index] = np.array(placed.box, float)
+        elif not fits(target.keep, size, aspect) or (target.pad and _losses(box, request)):
             windows[index] = padded_window(regions, size, aspect, target.keep)
     if windows:
         owners = np.array([requests[index].photo for index in windows])
@@ -168,7 +221,7 @@ def _runners_up(
     crops = [first]
     for index in np.argsort(total[rows][pool] - scores[:, 1], kind="stable"):
         crop = _crop(photos, request, candidates[index], float(scores[index, 0]))
-        loses = request.target.pad and loss_flags(crop.box, request.regions)
+        loses = request.target.pad and _losses(crop.box, request)
         if not loses and is_distinct(crop.box, crops):
             crops.append(crop)
         if len(crops) == request.target.count:

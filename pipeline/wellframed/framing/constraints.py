@@ -1,6 +1,7 @@
 """What a target allows in one photo: the windows' shape, their zoom and where they may lie."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from wellframed.boxes import Box, Size, widest_window
@@ -10,6 +11,7 @@ from wellframed.records import Framing, Target
 FREE_ASPECTS = (2 / 3, 3 / 4, 1.0, 4 / 3, 3 / 2, 16 / 9)
 MAX_CLOSE_ASPECT = 16 / 9  # for a close framing of free shape, either way up
 MAX_SHIFT = 0.12  # how far a close framing may leave its centre to miss a face, in its own side
+ENLARGED_ANYWAY = 1.05  # a photo that falls short of its thumbnail by less still looks sharp
 
 Pair = tuple[float, float]  # x, y
 
@@ -23,22 +25,22 @@ class Constraints(NamedTuple):
     last: Pair  # and this one
     keep_first: Pair  # and holds the box between this corner
     keep_last: Pair  # and this one, which is reversed where there is nothing to keep
-    ideal: Pair  # the top left corner that a close framing would like best
+    ideal: Pair  # the best top left corner for the largest window, in a centred framing
     pull: Pair  # 1 along each axis where `ideal` applies, otherwise 0
 
 
 def constraints_for(size: Size, target: Target, focus: Focus | None) -> list[Constraints]:
     """One search for each ratio that the target leaves open."""
     if focus is not None:
-        aspect = target.aspect or _own_aspect(focus, size, target.size)
+        aspect = target.aspect or _own_aspect(focus, size, target.least_size)
         return [_close(size, target, aspect, focus)]
     own = target.aspect or size[0] / size[1]
     if target.framing == Framing.WIDEST:
         return [_open(size, target, own, min_zoom=1)]
-    searches = [_open(size, target, own, min(smallest_zoom(size, own, target.size), 1))]
+    searches = [_open(size, target, own, open_zoom(size, own, target))]
     # A free shape never needs to enlarge or to pad where the photo's own ratio would not.
     for aspect in FREE_ASPECTS if target.aspect is None else ():
-        min_zoom = smallest_zoom(size, aspect, target.size)
+        min_zoom = smallest_zoom(size, aspect, target.least_size)
         if min_zoom <= 1 and fits(target.keep, size, aspect):
             searches.append(_open(size, target, aspect, min_zoom))
     return searches
@@ -52,7 +54,7 @@ def fits(box: Box | None, size: Size, aspect: float) -> bool:
     return box.width <= math.ceil(width) and box.height <= math.ceil(height)
 
 
-def smallest_zoom(size: Size, aspect: float, bounds: Size | None) -> float:
+def smallest_zoom(size: Size, aspect: float, bounds: Pair | None) -> float:
     """The fraction of the widest window's side below which pixels would need enlarging.
 
     It is over 1 if even the widest window's would.
@@ -61,6 +63,21 @@ def smallest_zoom(size: Size, aspect: float, bounds: Size | None) -> float:
         return 0.0
     width, height = widest_window(size, aspect)
     return min(bounds[0] / width, bounds[1] / height)
+
+
+def open_zoom(size: Size, aspect: float, target: Target) -> float:
+    """The smallest zoom that the model may choose.
+
+    With no limit named, a photo that is enlarged in any case is cropped for its looks alone.
+    """
+    zoom = smallest_zoom(size, aspect, target.least_size)
+    return 0 if zoom > ENLARGED_ANYWAY and target.enlarge is None else min(zoom, 1)
+
+
+def centred(search: Constraints, box: Box, axes: Sequence[bool]) -> Constraints:
+    """The search, drawn to the middle of the box along these axes."""
+    x, y = ((box[axis] + box[axis + 2] - search.sides[axis]) / 2 for axis in (0, 1))
+    return search._replace(ideal=(x, y), pull=(float(axes[0]), float(axes[1])))
 
 
 def _open(size: Size, target: Target, aspect: float, min_zoom: float) -> Constraints:
@@ -77,7 +94,7 @@ def _close(size: Size, target: Target, aspect: float, focus: Focus) -> Constrain
     """The one zoom that just shows the focus. Where the widest window is too short, it slides."""
     box, widest = focus.box.tolist(), widest_window(size, aspect)
     needed = max((box[2] - box[0]) / widest[0], (box[3] - box[1]) / widest[1])
-    zoom = min(max(needed, smallest_zoom(size, aspect, target.size)), 1)
+    zoom = min(max(needed, smallest_zoom(size, aspect, target.least_size)), 1)
     axes = []
     for axis, spare_before in enumerate((0.5, focus.spare_above)):
         start, end, side = box[axis], box[axis + 2], zoom * widest[axis]
@@ -92,7 +109,7 @@ def _close(size: Size, target: Target, aspect: float, focus: Focus) -> Constrain
     return Constraints(sides, (0, 1), first, last, keep[:2], keep[2:], ideal, pull)
 
 
-def _own_aspect(focus: Focus, size: Size, bounds: Size | None) -> float:
+def _own_aspect(focus: Focus, size: Size, bounds: Pair | None) -> float:
     """The ratio for a close framing of free shape: its content's, within sensible limits."""
     x1, y1, x2, y2 = focus.box.tolist()
     shortest = max(x2 - x1, y2 - y1) / MAX_CLOSE_ASPECT

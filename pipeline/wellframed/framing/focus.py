@@ -1,4 +1,4 @@
-"""What the close framings, `tight` and `avatar`, show."""
+"""What the close framings, `tight`, `avatar` and `whole`, show."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wellframed.boxes import Box, Floats, area, clip, fraction_inside, grow, hull
+from wellframed.boxes import Box, Floats, area, clip, fraction_inside, grow, hull, to_box
 from wellframed.framing.regions import Detections, is_prominent
 from wellframed.records import MIN_CONFIDENCE, Framing, Region, RegionKind, Target
 
+CLOSE = Framing.TIGHT, Framing.AVATAR, Framing.WHOLE
 MARGIN = 0.08  # around a tight crop's content, as a fraction of its mean side
 SECOND_SUBJECT = 0.5  # a subject with this fraction of the first one's saliency is framed with it
 MAX_SUBJECT_RATIO = 5  # a subject this many times as large as a person is something else
 HEAD_MARGINS = np.array([-0.25, -0.35, 0.25, 0.45])  # left, top, right, bottom, in head sides
+HAIR = np.array([-0.1, -0.15, 0.1, 0])  # likewise
 HEAD_SHAPE = 1.2  # a human head's height over its width
 
 # An avatar's edges, in head sizes from the head's centre. A person's shows the shoulders too.
@@ -34,10 +36,10 @@ def regions_for(framing: Framing, photo: Detections) -> Sequence[Region]:
 
     A close framing is about the main person however small, and an avatar about nobody else.
     """
-    if framing not in (Framing.TIGHT, Framing.AVATAR):
+    if framing not in CLOSE:
         return photo.regions
     main = _main_head(photo)
-    if main is None or (framing == Framing.TIGHT and _has_larger_content(photo, main)):
+    if main is None or (framing != Framing.AVATAR and _has_larger_content(photo, main)):
         return [one if is_prominent(one) else replace(one, weight=0) for one in photo.regions]
     others = [replace(one, weight=0) for one in photo.regions if one is not main]
     return [replace(main, weight=1), *others]
@@ -60,6 +62,24 @@ def focus_for(target: Target, photo: Detections, regions: Sequence[Region]) -> F
     box = hull(content)
     box += MARGIN * np.sqrt(area(box)) * np.array([-1, -1, 1, 1])
     return Focus(hull(np.vstack([box, required])))
+
+
+def shows_a_head(target: Target, regions: Sequence[Region]) -> bool:
+    """Whether this is an avatar that has a head to show."""
+    heads = (one for one in regions if one.kind in (RegionKind.HEAD, RegionKind.ANIMAL_HEAD))
+    return target.framing == Framing.AVATAR and any(map(is_prominent, heads))
+
+
+def whole_subject(photo: Detections, regions: Sequence[Region]) -> Box:
+    """A photograph's people and subjects. Where none is found, that is all of it."""
+    prominent = [one for one in regions if is_prominent(one)]
+    subjects = [
+        one.box for one in photo.subjects if one.share >= SECOND_SUBJECT * photo.subjects[0].share
+    ]
+    heads = _array([one.box for one in prominent if one.kind is RegionKind.HEAD])
+    parts = [_tight_content(photo, prominent), _array(subjects), grow(heads, HAIR)]
+    content = np.vstack(parts)
+    return to_box(hull(content), photo.size) if len(content) else Box(0, 0, *photo.size)
 
 
 def _main_head(photo: Detections) -> Region | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from wellframed.boxes import Box, Floats, Size
-from wellframed.records import MIN_CONFIDENCE, Person, Region, RegionKind, Subject
+from wellframed.records import MIN_CONFIDENCE, Person, Region, RegionKind, Subject, Surround
 
 PROMINENT = 0.5  # a crop that loses a region of this weight is flagged
 MAX_REGIONS = 32
@@ -55,6 +55,7 @@ class Detections:
     regions: Sequence[Region] = ()  # highest weight first
     subjects: Sequence[Subject] = ()  # most salient first
     subject_map: Floats | None = None  # [h, w]; None if leaving out a subject costs nothing
+    surround: Surround = Surround()  # noqa: RUF009
 
 
 def ramp(value: float, ends: tuple[float, float]) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from wellframed.boxes import Box, Floats, Mask, Size
 from wellframed.framing.constraints import MAX_SHIFT, Constraints
-from wellframed.records import Flag, Target
+from wellframed.records import Bars, Flag, Target
 
 ZOOMS = (1.0, 0.9, 0.8, 0.7, 0.6)  # fractions of the widest window's side
 # Ever finer grids. Each gives, for every zoom, how many places are tried along the axis on which
@@ -62,6 +62,7 @@ def windows_for(searches: Sequence[Constraints]) -> Windows:
     corners = (lowest + highest + places * (highest - lowest)) / 2
     off_centre = np.zeros_like(zooms)
     if pull.any():
+        ideal = ideal + (largest - sides) / 2  # a smaller window has the same centre
         around = np.clip(ideal + places * MAX_SHIFT * sides, lowest, highest)
         corners = np.where(pull, around, corners)
         off_centre = (pull * np.abs(corners - ideal) / sides).sum(0)
@@ -87,9 +88,11 @@ def _snap_axis(near: float, far: float, limit: int, keep_start: int, keep_end: i
     return min(max(start, 0), limit - side), side
 
 
-def resolution_flags(box: Box, target: Target) -> tuple[Flag, ...]:
+def resolution_flags(box: Box, target: Target, bars: Bars | None = None) -> tuple[Flag, ...]:
     if target.size is None:
         return ()
-    short = box.width < target.size[0], box.height < target.size[1]
-    fitted_inside = target.aspect is None or target.needs_bars(box)
+    left, top, right, bottom = bars or (0, 0, 0, 0)
+    wanted = round(target.size[0] * (1 - left - right)), round(target.size[1] * (1 - top - bottom))
+    short = box.width < wanted[0], box.height < wanted[1]
+    fitted_inside = target.aspect is None or bars is not None or target.needs_bars(box)
     return (Flag.LOW_RESOLUTION,) if (all(short) if fitted_inside else any(short)) else ()

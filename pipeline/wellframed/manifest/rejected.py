@@ -10,7 +10,7 @@ from typing import Any
 from wellframed.config import load_settings
 from wellframed.errors import WellframedError
 from wellframed.manifest.snapshot import RunSettings
-from wellframed.settings import CropSettings, SizeSettings
+from wellframed.settings import FIRST_DEFAULTS, CropSettings, SizeSettings
 
 _SIZE = "size "
 _OTHER_SETTINGS = ("stable_names", "model", "people")
@@ -44,10 +44,15 @@ def rejected_by_rollback(target: RunSettings, skipped: list[RunSettings]) -> lis
 def without_rejected(settings: CropSettings, before: RunSettings) -> tuple[CropSettings, list[str]]:
     """The settings with the remembered value in place of each rejected one, and their names."""
     values, remembered = _values(settings.model_dump(mode="json")), _values(before.settings)
+    # The same words gave a size other defaults before an upgrade.
+    at_first = {
+        _SIZE + name: _whole(FIRST_DEFAULTS | size.model_dump(exclude_unset=True))
+        for name, size in settings.renditions.items()
+    }
     names = [
         name
         for name in _differing(values, remembered)
-        if (name, values.get(name)) in _stored(before)
+        if any((name, one.get(name)) in _stored(before) for one in (values, values | at_first))
     ]
     values |= {name: remembered.get(name) for name in names}
     others = {name: values.pop(name) for name in _OTHER_SETTINGS}

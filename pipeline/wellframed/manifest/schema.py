@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from wellframed.boxes import Box
+from wellframed.records import Bars
 
 Row = dict[str, Any]
 
@@ -32,6 +33,10 @@ class RunFingerprint(NamedTuple):
 
 def box_of(row: Row) -> Box:
     return Box(*(row[edge] for edge in Box._fields))
+
+
+def bars_of(row: Row) -> Bars | None:
+    return row["bars"] and tuple(row["bars"])
 
 
 def checksum_of(data: bytes) -> str:
@@ -91,5 +96,7 @@ SCHEMA = pa.schema(
         described("focus_y", pa.float64(), "The thumbnail's focal point, from 0 at its top to 1."),
         described("colour", _TEXT, "The thumbnail's dominant colour, as `#rrggbb`."),
         described("placeholder", _TEXT, "Its BlurHash, with `placeholder = true`."),
+        described("background", _TEXT, "The colour of its bars and under its transparent pixels."),
+        described("bars", _list(pa.float64()), "Left, top, right, bottom, as fractions of it."),
     ]
 )

@@ -10,11 +10,12 @@ import uuid
 from datetime import UTC, datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from wellframed.errors import WellframedError
 from wellframed.layout import MANIFESTS, POINTER
 from wellframed.manifest.parquet import Damaged
+from wellframed.settings import FIRST_DEFAULTS
 from wellframed.storage import NotFound, Store
 
 FORMAT_VERSION = 1
@@ -44,6 +45,13 @@ class RunSettings(BaseModel):
     generation: int = 0  # counts the runs that rendered everything again
     rejected: list[tuple[str, Any]] = Field(default=[], alias="undone")  # see rejected.py
     config_keys: list[str] = []  # those that the config file set, like `renditions/card/width`
+
+    @field_validator("settings")
+    @classmethod
+    def _sizes_keep_their_defaults(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        """A size that was stored before a setting existed keeps its first default."""
+        sizes = {name: FIRST_DEFAULTS | size for name, size in settings["renditions"].items()}
+        return settings | {"renditions": sizes}
 
     def decides_again(self, before: "RunSettings") -> bool:
         """Whether crops that were accepted under `before` no longer are."""

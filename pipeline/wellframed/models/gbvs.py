@@ -9,7 +9,7 @@ import numpy as np
 from wellframed.boxes import Floats, Indices, Size, area, clip, frame, mass_fraction
 from wellframed.errors import WellframedError
 from wellframed.framing.choice import choose, is_distinct
-from wellframed.framing.constraints import smallest_zoom
+from wellframed.framing.constraints import open_zoom
 from wellframed.framing.regions import Detections
 from wellframed.framing.windows import resolution_flags, snap
 from wellframed.models.remote import Device
@@ -62,7 +62,8 @@ class GbvsModel:
 
     def _decide(self, view: View, targets: Sequence[Target]) -> Decision:
         saliency = saliency_map(view.pixels, self.settings)
-        photo = Detections(view.size, subjects=find_subjects(saliency, view.size, self.settings))
+        subjects = find_subjects(saliency, view.size, self.settings)
+        photo = Detections(view.size, subjects=subjects, surround=view.surround)
         ranked = [self._crops(saliency, photo, target) for target in targets]
         return Decision(
             crops=tuple(crops[0] for crops in ranked),
@@ -74,12 +75,12 @@ class GbvsModel:
         )
 
     def _crops(self, saliency: Floats, photo: Detections, target: Target) -> tuple[Crop, ...]:
-        """The paper's search has no framing, box to keep or second best, so `choose` does it."""
+        """The paper's search has no framing, backdrop, box to keep or second best: `choose` has."""
 
         def scorer(_: Indices, windows: Floats) -> Floats:
             return _excess_saliency(saliency, photo.size, windows)[:, None].repeat(2, axis=1)
 
-        if target.framing != Framing.AUTO or target.keep is not None:
+        if target.framing != Framing.AUTO or target.keep is not None or any(photo.surround):
             return choose([photo], [target], scorer)[0][0]
         best = self._searched(saliency, photo.size, target)
         if target.count == 1:
@@ -93,7 +94,7 @@ class GbvsModel:
         if target.aspect is None:
             window = free_window(saliency, size, fraction, target.size or (1, 1))
         else:
-            min_zoom = min(smallest_zoom(size, target.aspect, target.size), 1)
+            min_zoom = open_zoom(size, target.aspect, target)
             window = fixed_window(saliency, size, fraction, target.aspect, min_zoom)
         box = snap(window, size, target)
         score = _excess_saliency(saliency, size, np.array([box], dtype=np.float64))[0]

@@ -116,7 +116,7 @@ class LearnedModel:
             if self.keeps_subjects:
                 regions = with_main_object(regions, subjects, mask)
             kept_map = mask if self.keeps_subjects else None
-            photos.append(Detections(view.size, people, regions, subjects, kept_map))
+            photos.append(Detections(view.size, people, regions, subjects, kept_map, view.surround))
         batch = _Batch(basic, sizes, [photo.people for photo in photos])
         return batch, photos, subject_maps
 

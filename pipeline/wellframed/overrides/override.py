@@ -36,5 +36,5 @@ class Override(NamedTuple):
     def fixes(self, rendition: Rendition, size: Size) -> bool:
         """Whether the region is itself the crop, which leaves the model no choice."""
         if self.action is Action.BOX:
-            return not rendition.pads(self.region(size))
+            return not (rendition.is_width_only or rendition.pads(self.region(size)))
         return self.action is Action.WHOLE

@@ -12,6 +12,7 @@ from PIL.GifImagePlugin import GifImageFile
 from PIL.ImageFile import ImageFile
 
 from wellframed.boxes import Size
+from wellframed.errors import PhotoError
 from wellframed.photos.metadata import read_exif
 from wellframed.photos.resample import STRIP, Rows, Samples, halve, rows_of
 
@@ -83,10 +84,34 @@ class PillowBitmap(Bitmap):
         image = self.plugin(io.BytesIO(self.data))  # a fresh one, so that its pixels are freed
         if getattr(image, "is_animated", False):
             image.seek(_first_visible_frame(image))
+        return self._rows_of(image)
+
+    def _rows_of(self, image: Image.Image) -> Rows:
         image.load()
         self.channels = "L" if Image.getmodebase(image.mode) == "L" else "RGB"
         mode = self.channels + "A" * image.has_transparency_data
         return lambda y1, y2: np.asarray(image.crop((0, y1, image.width, y2)).convert(mode))
+
+
+class InMemory(PillowBitmap):
+    """A caller's Pillow image, with the colour profile and orientation that its `info` gives."""
+
+    def __init__(self, image: Image.Image) -> None:
+        try:
+            image.load()  # a TIFF is turned upright only now
+        except (OSError, ValueError) as error:
+            raise PhotoError(f"cannot load the image: {error}") from error
+        self._image, self.size, self.info = image, image.size, dict(image.info)
+        if not (image.width and image.height):
+            raise PhotoError("the image has no pixels")
+
+    def rows(self) -> Rows:
+        mode = self._image.mode
+        if mode != "CMYK" and mode[0] not in "IF":
+            return self._rows_of(self._image)
+        self.channels, samples = "CMYK" if mode == "CMYK" else "L", np.asarray(self._image)
+        white = None if samples.itemsize < 4 else 255 if samples.max() <= 255 else 65535
+        return rows_of(as_integers(samples, 65535 if "16" in mode else white))
 
 
 class Gif(PillowBitmap):

@@ -1,30 +1,36 @@
 """Open a photo and decode no more of it than is needed."""
 
+import io
 import os
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
+from PIL import Image
 
+from wellframed.backdrops import find_surround, may_be_surrounded
 from wellframed.boxes import Box, Pixels, Size
 from wellframed.errors import PhotoError
-from wellframed.photos.bitmap import Bitmap
+from wellframed.photos.bitmap import Bitmap, InMemory
 from wellframed.photos.colour import Conversion, conversion, flatten, to_srgb
 from wellframed.photos.formats import decoder_errors, open_bitmap
 from wellframed.photos.metadata import Credit, read_credit
 from wellframed.photos.orientation import Orientation
 from wellframed.photos.profiles import hdr_to_linear, read_profile, tone_map
 from wellframed.photos.resample import Samples, resample
-from wellframed.records import Flag, View
+from wellframed.records import Flag, Surround, View
 from wellframed.settings import Limits
 
-PhotoSource = str | os.PathLike[str] | bytes | Pixels
+PhotoSource = str | os.PathLike[str] | bytes | BinaryIO | Image.Image | Pixels
 
 # The first decode keeps at least this short side. Thumbnails up to this size then change neither
 # the decode nor the view, and the default ones can zoom in 1.5 times without a second decode.
 _SHORT_SIDE = 960
+_SURROUND_PIXELS = 1_200_000  # a backdrop is measured on one to four times as many
 _DEEPEST_DECODE = 8  # JPEG decodes at 1/2, 1/4 and 1/8
 
 
@@ -71,9 +77,23 @@ class Photo:
         """The memory that the file and its decoded pixels take."""
         return len(self._bitmap.data) + sum(level.nbytes for level in self._levels.values())
 
+    @cached_property
+    def surround(self) -> Surround:
+        width, height = self.size
+        decoded = min(_DEEPEST_DECODE, min(self.size) / _SHORT_SIDE)
+        enough = min((width * height / _SURROUND_PIXELS) ** 0.5, width, height)
+        reduction = _power_of_two_within(max(decoded, enough))
+        stored = np.atleast_3d(self._level(reduction))
+        if not may_be_surrounded(stored, stored.shape[2] > len(self._bitmap.channels)):
+            return Surround()
+        pixels = self.cut(Box(0, 0, *self.size), (width // reduction, height // reduction))
+        return find_surround(pixels, self.size)
+
     def view(self, size: Size) -> View:
-        """The whole photo, upright and in sRGB, scaled to `size`. Transparency lies on white."""
-        return View(flatten(self.cut(Box(0, 0, *self.size), size), "white"), self.size)
+        """The whole photo, upright and in sRGB, scaled to `size`, on a colour where it shows."""
+        pixels, backdrop = self.cut(Box(0, 0, *self.size), size), self.surround.backdrop
+        pixels = flatten(pixels, backdrop.colour if backdrop else "white")
+        return View(pixels, self.size, surround=self.surround)
 
     def cut(self, box: Box, size: Size) -> Pixels:
         """`box` scaled to `size`, upright and in sRGB: RGB, or RGBA where any is transparent."""
@@ -117,17 +137,39 @@ def _power_of_two_within(limit: float) -> int:
 def _open(source: object, limits: Limits) -> tuple[str, Bitmap]:
     if isinstance(source, np.ndarray):
         return "array", _Array(source)
+    if isinstance(source, Image.Image):
+        return "image", InMemory(source)
+    if hasattr(source, "read"):
+        source = _read(source, limits)
     if isinstance(source, bytes | bytearray | memoryview):
         check_bytes(len(source), limits)
         return open_bitmap(bytes(source))
     if not isinstance(source, str | os.PathLike):
-        raise PhotoError(f"a photo is a path, bytes or an RGB array, not {type(source).__name__}")
+        kind = type(source).__name__
+        raise PhotoError(
+            f"a photo is a path, bytes, a binary file, a Pillow image or an RGB array, not {kind}"
+        )
     path = Path(source)
     try:
         check_bytes(path.stat().st_size, limits)
         return open_bitmap(path.read_bytes())
     except OSError as error:
         raise PhotoError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _read(file: Any, limits: Limits) -> bytes:
+    """From its start, as Pillow does, so that an upload can be used twice."""
+    if isinstance(file, io.TextIOBase):
+        raise PhotoError("the file is open as text: open it with mode 'rb'")
+    data = bytearray()
+    try:
+        with suppress(AttributeError, io.UnsupportedOperation):  # a stream has no start
+            file.seek(0)
+        while len(data) <= limits.max_bytes and (part := file.read(2**20)):
+            data += part
+    except (OSError, ValueError) as error:
+        raise PhotoError(f"cannot read the file: {error}") from error
+    return bytes(data)
 
 
 def check_bytes(count: int, limits: Limits) -> None:

@@ -1,6 +1,8 @@
 """Cut, scale and encode a thumbnail."""
 
 import io
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,22 +14,43 @@ from wellframed.boxes import Box, Pixels, Size
 from wellframed.photos.colour import flatten
 from wellframed.photos.decode import Photo
 from wellframed.photos.metadata import Credit
-from wellframed.settings import Rendition
+from wellframed.records import Bars
+from wellframed.settings import WHITE, Layout, Rendition
 
 EXTENSIONS = {"jpeg": "jpg", "webp": "webp", "avif": "avif", "png": "png"}
 CONTENT_TYPES = {name: f"image/{name}" for name in EXTENSIONS}
 
 _XMP_SEGMENT = b"http://ns.adobe.com/xap/1.0/\0"
+_CLEAR = "#00000000"  # a cut-out's bars are as clear as what lies around it
 _BLUR_SIDE, _BLUR_RADIUS = 64, 2.5  # blurred bars are made this small, then enlarged
 
 
-def render(photo: Photo, box: Box, rendition: Rendition) -> bytes:
+def render(photo: Photo, box: Box, rendition: Rendition, bars: Bars | None = None) -> bytes:
     """The thumbnail's file. It is made from bare pixels, so no metadata can slip through."""
-    pixels = photo.cut(box, rendition.picture_size(box))
-    if rendition.pads(box):
-        pixels = _with_bars(pixels, rendition)
+    return render_all(photo, [(box, rendition, bars)])[0]
+
+
+def render_all(photo: Photo, crops: Sequence[tuple[Box, Rendition, Bars | None]]) -> list[bytes]:
+    """Thumbnails that differ only in their encoding share one resampling."""
+    layouts = [rendition.layout(box, bars) for box, rendition, bars in crops]
+    cut, files = lru_cache(maxsize=1)(photo.cut), {}
+    for index in sorted(range(len(crops)), key=lambda index: (crops[index][0], layouts[index])):
+        (box, rendition, _), layout = crops[index], layouts[index]
+        pixels = cut(box, (layout.picture.width, layout.picture.height))
+        backdrop = photo.surround.backdrop
+        colour = rendition.background_for(backdrop, layout)
+        if layout.has_bars:
+            is_clear = pixels.shape[2] == 4 or (backdrop and backdrop.is_transparent)
+            pixels = _with_bars(pixels, layout, _CLEAR if is_clear else colour)
+        if rendition.format == "jpeg":
+            pixels = flatten(pixels, colour or rendition.background.replace("auto", WHITE))
+        files[index] = _file(pixels, rendition, photo)
+    return [files[index] for index in range(len(crops))]
+
+
+def _file(pixels: Pixels, rendition: Rendition, photo: Photo) -> bytes:
     if rendition.format == "jpeg":
-        return _jpeg(flatten(pixels, rendition.background), rendition.quality, photo.credit)
+        return _jpeg(pixels, rendition.quality, photo.credit)
     options = {"quality": rendition.quality, **_credit_options(photo.credit, rendition.format)}
     if rendition.format == "avif":  # the job runs one worker a core, so it gets one thread
         options.update(speed=8, max_threads=1, subsampling=_subsampling(pixels, rendition.quality))
@@ -65,16 +88,14 @@ def _is_graphic(pixels: Pixels) -> bool:
     return bool(flat or np.count_nonzero(hue_steps > 96) > 0.05 * hue_steps.size)
 
 
-def _with_bars(pixels: Pixels, rendition: Rendition) -> Pixels:
+def _with_bars(pixels: Pixels, layout: Layout, colour: str | None) -> Pixels:
+    """With no colour they are a blur of the picture."""
     picture = Image.fromarray(pixels)
-    if picture.mode == "RGBA":  # a cut-out's bars are as clear as what lies around it
-        canvas = Image.new("RGBA", rendition.size)
-    elif rendition.pad == "blur":
-        canvas = _blurred(picture, rendition.size)
+    if colour is None:
+        canvas = _blurred(picture, layout.size)
     else:
-        canvas = Image.new("RGB", rendition.size, rendition.background)
-    left, top = (canvas.width - picture.width) // 2, (canvas.height - picture.height) // 2
-    canvas.paste(picture, (left, top))
+        canvas = Image.new("RGBA" if colour == _CLEAR else "RGB", layout.size, colour)
+    canvas.paste(picture, layout.picture[:2])
     return np.asarray(canvas)
 
 

@@ -28,14 +28,8 @@ from wellframed.settings import CropSettings
 
 def fingerprint_of(settings: CropSettings, run_settings: RunSettings) -> RunFingerprint:
     targets = {name: rendition.target_name for name, rendition in settings.outputs.items()}
-    # Defaults are left out, so that a later release's new fields render nothing again.
     encodings = {
-        name: digest(
-            name,
-            rendition.model_dump(exclude_defaults=True),
-            settings.stable_names,
-            run_settings.generation,
-        )
+        name: digest(name, rendition.digested(), settings.stable_names, run_settings.generation)
         for name, rendition in settings.outputs.items()
     }
     # One size can make the decoding of all too slow, so an error depends on every size.

@@ -13,7 +13,7 @@ from wellframed.boxes import Box, Size
 from wellframed.errors import ErrorKind, PhotoError, WellframedError
 from wellframed.overrides.override import Override
 from wellframed.photos import Photo
-from wellframed.records import Decision, Flag, Target, View
+from wellframed.records import Bars, Decision, Flag, Target, View
 
 _LONGEST_MESSAGE = 500
 
@@ -47,6 +47,7 @@ class Needs:
     maps: bool = False
     due: list[str] = field(default_factory=list)  # the rows that a failure would concern
     kept_boxes: dict[str, Box] = field(default_factory=dict)  # stored crops that stay
+    kept_bars: dict[str, Bars | None] = field(default_factory=dict)  # and their bars
     overrides: dict[str, Override] = field(default_factory=dict)  # those in force
     sizes: list[Size] = field(default_factory=list)  # the thumbnails that the decode has to serve
     cut: tuple[Box, Size] | None = None  # training: this part at this size, in place of the view

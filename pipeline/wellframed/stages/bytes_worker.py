@@ -17,7 +17,8 @@ from wellframed.stages.split import SplitStages
 
 _COLUMNS = [
     *("rendition", "width", "height", "x1", "y1", "x2", "y2", "score", "flags"),
-    *("thumbnail_width", "thumbnail_height", "placeholder", *DETAIL_COLUMNS),
+    *("thumbnail_width", "thumbnail_height", "bars", "background", "placeholder"),
+    *DETAIL_COLUMNS,
 ]
 _CROP = pa.struct(
     [*(SCHEMA.field(x).remove_metadata() for x in _COLUMNS), ("thumbnail", pa.binary())]

@@ -1,8 +1,9 @@
 """The decode stage: open the photo, and scale it to the model's input size where that is due."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from wellframed.boxes import Box, Size
+from wellframed.boxes import Size
 from wellframed.photos import Photo
 from wellframed.photos.colour import flatten
 from wellframed.records import View
@@ -22,6 +23,8 @@ class Decode(Stage):
         item.photo = photo = Photo(item.data, needs.sizes, self._limits)
         item.photo_size = photo.size
         if needs.infer or not needs.render:  # otherwise rendering decodes what it needs
-            box, size = needs.cut or (Box(0, 0, *photo.size), self._view_size(photo.size))
-            item.view = View(flatten(photo.cut(box, size), "white"), photo.size, item.key)
+            if needs.cut is None:
+                item.view = replace(photo.view(self._view_size(photo.size)), key=item.key)
+            else:
+                item.view = View(flatten(photo.cut(*needs.cut), "white"), photo.size, item.key)
             item.photo_flags = photo.flags

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from wellframed.boxes import Box, Floats
-from wellframed.records import Decision, Flag
+from wellframed.records import Bars, Decision, Flag
 from wellframed.settings import CropSettings
 from wellframed.stages.base import Stage, WorkItem
 from wellframed.stages.page_fields import page_fields
@@ -34,25 +34,27 @@ class Describe(Stage):
             item.maps = {name: _png(grey) for name, grey in maps.items() if grey is not None}
         for name in needs.due:
             rendition, columns = self._settings.outputs[name], dict[str, Any]()
-            if (box := needs.kept_boxes.get(name)) is None:
-                box, score, flags = self._crop(item, decision, needs.crop_of[name])
+            box, bars = needs.kept_boxes.get(name), needs.kept_bars.get(name)
+            if box is None:
+                box, score, flags, bars = self._crop(item, decision, needs.crop_of[name])
                 columns = {**box._asdict(), "score": score, "flags": [*flags, *item.photo_flags]}
+                columns["bars"] = bars and list(bars)
             item.crops[name] = columns | page_fields(
-                view, decision, box, rendition, with_placeholder=self._settings.placeholder
+                view, decision, box, rendition, bars, with_placeholder=self._settings.placeholder
             )
         item.view = item.decision = None
 
     def _crop(
         self, item: WorkItem, decision: Decision, name: str
-    ) -> tuple[Box, float | None, tuple[Flag, ...]]:
+    ) -> tuple[Box, float | None, tuple[Flag, ...], Bars | None]:
         """An editor's own box goes before the model's, and has no score."""
         size, rendition = item.photo_size, self._settings.outputs[name]
         assert size is not None
         if (override := item.needs.overrides.get(name)) and override.fixes(rendition, size):
             box = override.region(size)
-            return box, None, (Flag.PADDED,) if rendition.pads(box) else ()
+            return box, None, (Flag.PADDED,) if rendition.pads(box) else (), None
         crop = decision.crops[item.needs.decide.index(name)]
-        return crop.box, crop.score, crop.flags
+        return crop.box, crop.score, crop.flags, crop.bars
 
 
 def _png(grey: Floats) -> bytes:

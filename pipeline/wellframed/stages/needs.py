@@ -1,6 +1,6 @@
 """What a photo needs, from the plan's comparison of its rows and from its checksum."""
 
-from wellframed.manifest.schema import SUSPENDED, Row, box_of
+from wellframed.manifest.schema import SUSPENDED, Row, bars_of, box_of
 from wellframed.overrides.override import Override
 from wellframed.overrides.stored import for_photo
 from wellframed.settings import CropSettings
@@ -10,7 +10,7 @@ from wellframed.stages.base import Needs, WorkItem
 def needs_of(item: WorkItem, settings: CropSettings) -> Needs:
     """If the photo could not be read, only `due` counts."""
     names = settings.outputs_for(item.conditions)
-    needs = Needs(sizes=[settings.outputs[name].size for name in names])
+    needs = Needs(sizes=[settings.outputs[name].decode_size for name in names])
     earlier = {row["rendition"]: row for row in item.earlier}
     overrides = overrides_of(item, settings)
     for name, text in overrides.items():
@@ -41,6 +41,7 @@ def needs_of(item: WorkItem, settings: CropSettings) -> Needs:
             needs.crop_of[name] = base
         if kept_base is not None:
             needs.kept_boxes[name] = box_of(kept or kept_base)
+            needs.kept_bars[name] = bars_of(kept or kept_base)
         elif base not in needs.decide:
             needs.decide.append(base)
         if not (source := kept or kept_base) or not source["keeps_details"]:

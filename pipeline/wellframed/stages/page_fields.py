@@ -10,24 +10,31 @@ import cv2
 import numpy as np
 from PIL import ImageColor
 
-from wellframed.boxes import Box, Pixels
-from wellframed.records import Decision, View
-from wellframed.settings import Rendition
+from wellframed.boxes import Box, Pixels, frame, to_box
+from wellframed.records import Bars, Decision, View
+from wellframed.settings import Layout, Rendition
 
 _SIDE = 16  # of the miniature; a placeholder has no more detail than that
 _LEVELS = 8  # of each channel, in the histogram that finds the dominant colour
 
 
 def page_fields(
-    view: View, decision: Decision, box: Box, rendition: Rendition, *, with_placeholder: bool
+    view: View,
+    decision: Decision,
+    box: Box,
+    rendition: Rendition,
+    bars: Bars | None = None,
+    *,
+    with_placeholder: bool,
 ) -> dict[str, Any]:
-    # How much of the thumbnail's width and height the picture fills; the rest is bars.
-    picture, whole = rendition.picture_size(box), rendition.thumbnail_size(box)
-    filled = picture[0] / whole[0], picture[1] / whole[1]
-    x, y = (0.5 + (at - 0.5) * part for at, part in zip(_focus(decision, box), filled, strict=True))
-    miniature = _miniature(view, box, filled, rendition.background)
+    whole, picture = layout = rendition.layout(box, bars)
+    background = rendition.background_for(view.surround.backdrop, layout)
+    x, y = _focus(decision, box)
+    x, y = (picture.x1 + x * picture.width) / whole[0], (picture.y1 + y * picture.height) / whole[1]
+    miniature = _miniature(view, box, layout, background or "white")
     components = (4, 3) if whole[0] >= whole[1] else (3, 4)
     return {
+        "background": background,
         "focus_x": round(x, 3),
         "focus_y": round(y, 3),
         "colour": _dominant_colour(miniature),
@@ -47,17 +54,18 @@ def _focus(decision: Decision, box: Box) -> tuple[float, float]:
     return 0.5, 0.5
 
 
-def _miniature(view: View, box: Box, filled: tuple[float, float], background: str) -> Pixels:
+def _miniature(view: View, box: Box, layout: Layout, background: str) -> Pixels:
     rows, columns = view.pixels.shape[:2]
     left, top = box.x1 * columns // view.size[0], box.y1 * rows // view.size[1]
     right, bottom = -(-box.x2 * columns // view.size[0]), -(-box.y2 * rows // view.size[1])
-    width, height = (max(round(_SIDE * part), 1) for part in filled)
+    place = Box(0, 0, _SIDE, _SIDE)
+    if layout.has_bars:
+        place = to_box(_SIDE * np.array(layout.picture) / frame(layout.size), (_SIDE, _SIDE))
     step = max(min(right - left, bottom - top) // (2 * _SIDE), 1)  # spares most of the averaging
     sampled = view.pixels[top:bottom:step, left:right:step]
     miniature = np.full((_SIDE, _SIDE, 3), ImageColor.getrgb(background), np.uint8)
-    x, y = (_SIDE - width) // 2, (_SIDE - height) // 2
-    miniature[y : y + height, x : x + width] = cv2.resize(
-        sampled, (width, height), interpolation=cv2.INTER_AREA
+    miniature[place.y1 : place.y2, place.x1 : place.x2] = cv2.resize(
+        sampled, (place.width, place.height), interpolation=cv2.INTER_AREA
     )
     return miniature
 

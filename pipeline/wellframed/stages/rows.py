@@ -14,6 +14,7 @@ from wellframed.manifest.schema import (
     STALE,
     SUSPENDED,
     Row,
+    bars_of,
     box_of,
     checksum_of,
 )
@@ -74,7 +75,8 @@ def rows_and_files(item: WorkItem, job: Job) -> tuple[list[Row], list[File]]:
 
 def _thumbnail(item: WorkItem, job: Job, name: str, row: Row) -> File:
     settings, file_format = job.settings, job.settings.outputs[name].format
-    made_by = digest(item.checksum, box_of(row), job.fingerprint.encodings[name])
+    crop = (*box_of(row), *(bars_of(row) or ()))
+    made_by = digest(item.checksum, crop, job.fingerprint.encodings[name])
     path = thumbnail_name(
         item.key, name, None if settings.stable_names else made_by, EXTENSIONS[file_format]
     )
@@ -95,6 +97,8 @@ def _kept_row(row: Row, item: WorkItem, name: str) -> Row:
     filled = {
         column: found[column] for column in _FILLED if row[column] is None and column in found
     }
+    if "background" in found and (name in item.thumbnails or row["thumbnail"] is None):
+        filled["background"] = found["background"]
     return row | filled | _NO_ERROR | {"flags": [flag for flag in row["flags"] if flag != STALE]}
 
 
@@ -111,12 +115,12 @@ def crop_columns(item: WorkItem, name: str) -> Row:
 
 def size_columns(row: Row, name: str, settings: CropSettings) -> Row:
     """The row with the columns that follow from its crop and one size."""
-    rendition, box = settings.outputs[name], box_of(row)
+    rendition, box, bars = settings.outputs[name], box_of(row), bars_of(row)
     flags = [flag for flag in row["flags"] if flag != Flag.LOW_RESOLUTION]
-    width, height = rendition.thumbnail_size(box)
+    width, height = rendition.layout(box, bars).size
     return row | {
         "rendition": name,
-        "flags": [str(flag) for flag in (*flags, *resolution_flags(box, rendition.target))],
+        "flags": [str(flag) for flag in (*flags, *resolution_flags(box, rendition.target, bars))],
         "thumbnail_width": width,
         "thumbnail_height": height,
     }

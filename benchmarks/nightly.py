@@ -76,7 +76,7 @@ def made_up_rows(photos: pa.Table, job: Job) -> pa.Table:
         "regions": one_each(
             kind=pa.repeat("head", count), box=boxes(), confidence=fractions, weight=fractions
         ),
-        "thumbnail_bytes": numbers(),
+        "thumbnail_bytes": pc.add(numbers(), 20_000),
         **{name: pa.array(random.random(count).round(3)) for name in ("focus_x", "focus_y")},
         "colour": random_hex(count, 6),
         "subjects": one_each(box=boxes(), share=fractions),

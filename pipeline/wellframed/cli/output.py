@@ -1,12 +1,13 @@
 """A table as CSV, JSON lines or Parquet, on stdout or in a file."""
 
-import csv
 import io
-import json
 import sys
 from collections.abc import Iterator
 
 import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+from pydantic_core import to_json
 
 from wellframed.errors import WellframedError
 from wellframed.manifest.parquet import parquet_bytes
@@ -14,7 +15,6 @@ from wellframed.settings import S3Access
 from wellframed.storage import open_parent
 
 FORMATS = ("csv", "jsonl", "parquet")
-_FORMULA_STARTS = tuple("=+-@\t\r")
 _BATCH_ROWS = 10_000
 
 
@@ -42,24 +42,20 @@ def _parquet(table: pa.Table) -> Iterator[bytes]:
 
 def _json_lines(table: pa.Table) -> Iterator[bytes]:
     for batch in table.to_batches(_BATCH_ROWS):
-        yield "".join(f"{json.dumps(row)}\n" for row in batch.to_pylist()).encode()
+        yield b"".join(to_json(row) + b"\n" for row in batch.to_pylist())
 
 
 def _csv(table: pa.Table) -> Iterator[bytes]:
-    yield f"{','.join(table.column_names)}\r\n".encode()
-    for batch in table.to_batches(_BATCH_ROWS):
-        text = io.StringIO()
-        csv.writer(text).writerows(zip(*map(_cells, batch.columns), strict=True))
-        yield text.getvalue().encode()
+    for number, batch in enumerate(table.to_batches(_BATCH_ROWS) or [table]):
+        cells, text = pa.table([*map(_cells, batch.columns)], table.column_names), io.BytesIO()
+        csv.write_csv(cells, text, csv.WriteOptions(include_header=number == 0))
+        yield text.getvalue()
 
 
-def _cells(column: pa.Array) -> list[object]:
+def _cells(column: pa.Array) -> pa.Array:
     """Lists become JSON. Text that a spreadsheet would run as a formula gets an apostrophe."""
-    values: list[object] = column.to_pylist()
     if pa.types.is_list(column.type):
-        return [None if value is None else json.dumps(value) for value in values]
+        return pa.array((x if x is None else to_json(x) for x in column.to_pylist()), pa.string())
     if pa.types.is_string(column.type):
-        return [
-            f"'{x}" if isinstance(x, str) and x.startswith(_FORMULA_STARTS) else x for x in values
-        ]
-    return values
+        return pc.replace_substring_regex(column, r"^([=+\-@\t\r])", r"'\1")
+    return column

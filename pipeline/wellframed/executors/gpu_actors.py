@@ -33,7 +33,8 @@ def network_actors(spec: ModelSpec, device: str, gpus: int, callers: int) -> Ite
     """Ray starts a lost one again as soon as a GPU is free."""
     options = {"num_cpus": 0, "num_gpus": 1, "max_restarts": -1, "max_concurrency": callers}
     actor_class: Any = ray.remote(NetworkActor)
-    actors = [actor_class.options(**options).remote(spec, device) for _ in range(gpus)]
+    kept_spec = ray.put(spec)  # a restart needs it again, and Ray would not keep its own copy
+    actors = [actor_class.options(**options).remote(kept_spec, device) for _ in range(gpus)]
     try:
         yield actors
     finally:

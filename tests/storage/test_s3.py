@@ -34,6 +34,14 @@ def test_headers_reach_the_object(bucket, minio):
     assert (head["ContentType"], head["CacheControl"]) == ("image/webp", "max-age=60")
 
 
+def test_only_a_large_upload_first_asks_whether_it_is_welcome(bucket, proxy):
+    asked = []
+    proxy.rewrite = lambda headers, _, body: asked.append("Expect" in headers) or body
+    for size in (100_000, 2_000_000):
+        through(proxy, bucket).write("a", bytes(size))
+    assert asked == [False, True]
+
+
 def test_a_large_flat_bucket(bucket, proxy):
     keys = [f"img {number:05}.jpg" for number in range(1100)]
     keys += [f"out/{number}" for number in range(1100)] + ["写真.jpg"]

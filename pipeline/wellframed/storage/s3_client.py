@@ -12,6 +12,7 @@ import urllib3
 from botocore import UNSIGNED, exceptions
 from botocore.config import Config
 from botocore.parsers import ResponseParserError
+from botocore.utils import determine_content_length
 
 from wellframed.settings import S3Access
 from wellframed.storage.base import LISTING_SCHEMA
@@ -21,6 +22,7 @@ from wellframed.storage.faults import Archived, BadCredentials, Denied, StorageE
 
 ARCHIVE_CLASSES = ("GLACIER", "DEEP_ARCHIVE")  # GLACIER_IR can be read at once
 
+_SMALL_BODY_BYTES = 2**20
 _BROKEN_EXCHANGE = (
     exceptions.ConnectionError,
     exceptions.HTTPClientError,
@@ -64,11 +66,19 @@ def connect(access: S3Access) -> Any:
     except ValueError:
         raise StorageError("the S3 endpoint or region is not valid") from None
     client.meta.events.register_last("before-parse.s3.ListObjectsV2", _parse_page)
+    client.meta.events.register_last("before-call.s3", _send_small_body_at_once)
     if not access.anonymous:
         client.meta.events.register("before-call.s3", partial(_refresh, session.get_credentials()))
     if access.requester_pays:
         client.meta.events.register("before-call.s3", _agree_to_pay)
     return client
+
+
+def _send_small_body_at_once(params: dict[str, Any], **_: Any) -> None:
+    """botocore first asks whether the body is welcome, which doubles a thumbnail's round trips."""
+    headers = params["headers"]
+    if "Expect" in headers and determine_content_length(params["body"]) <= _SMALL_BODY_BYTES:
+        del headers["Expect"]
 
 
 def _agree_to_pay(params: dict[str, Any], **_: Any) -> None:

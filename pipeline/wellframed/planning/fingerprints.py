@@ -103,8 +103,8 @@ class Wanted:
             size.is_valid(),
             not options.retry_errors,
         )
-        verdicts = {"keeps_crop": crop, "keeps_thumbnail": thumbnail, "keeps_details": details}
-        for name, column in (verdicts | {"is_current": pc.or_(is_done, error_stands)}).items():
+        matches = {"keeps_crop": crop, "keeps_thumbnail": thumbnail, "keeps_details": details}
+        for name, column in (matches | {"is_current": pc.or_(is_done, error_stands)}).items():
             rows = rows.append_column(name, column)
         return rows
 

@@ -54,7 +54,7 @@ class Avif(PillowBitmap):
             width, height, x, y = np.divide(*np.frombuffer(box, ">i4").reshape(4, 2).T)
             if abs(width - size[0]) <= 1 and abs(height - size[1]) <= 1:
                 spare = np.subtract(self.size, size)
-                self._left, self._top = (spare / 2 + (x, y)).clip(0, spare).astype(int)
+                self._left, self._top = (spare / 2 + (x, y)).clip(0, spare).astype(int).tolist()
                 self.size = size
                 break
 

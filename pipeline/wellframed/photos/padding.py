@@ -1,15 +1,17 @@
 """Spot an unfinished download that was filled with zeros to its full length, and the readers of
-BMP and WebP, which add only that to Pillow."""
+BMP and WebP, which add little else to their decoders."""
 
 import struct
 from contextlib import suppress
 from typing import Any, cast
 
+import cv2
+import imagecodecs
 import numpy as np
 from PIL import BmpImagePlugin, WebPImagePlugin
 
 from wellframed.photos.bitmap import Bitmap, PillowBitmap
-from wellframed.photos.resample import Rows
+from wellframed.photos.resample import Rows, rows_of
 
 MISSING_PIXELS = "some of its pixels are missing"
 MIN_ZEROS = 32  # compressed data ends in an end code or a set bit, so never in this many zeros
@@ -55,6 +57,10 @@ class Bmp(PillowBitmap):
         if codec == "raw" and isinstance(layout, tuple):
             end = start + layout[1] * self.size[1]
             self.possibly_truncated = check_raw_rows(self.data, start, end, layout[1])
+            if layout[0] == "BGR" and end <= len(self.data):  # the usual kind needs no decoder
+                shape, strides = (self.size[1], self.size[0], 3), (layout[1], 3, 1)
+                pixels = np.ndarray(shape, np.uint8, self.data, start, strides)[:: layout[2]]
+                return lambda top, bottom: cv2.cvtColor(pixels[top:bottom], cv2.COLOR_BGR2RGB)
         elif self.data.endswith(bytes(MIN_ZEROS), 0, int.from_bytes(self.data[2:6], "little")):
             raise ValueError(MISSING_PIXELS)
         return super().rows()
@@ -69,4 +75,5 @@ class WebP(PillowBitmap):
             kind, length = struct.unpack_from("<4sI", self.data, end)
             end += 8 + length + length % 2
         refuse_unneeded_zeros(self, end)
-        return super().rows()
+        # Pillow takes every file for an animation, which costs three more copies of the pixels.
+        return super().rows() if kind == b"ANMF" else rows_of(imagecodecs.webp_decode(self.data))

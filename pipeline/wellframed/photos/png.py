@@ -2,7 +2,6 @@
 
 import io
 import struct
-import zlib
 from contextlib import suppress
 
 import imagecodecs
@@ -23,7 +22,8 @@ class Png(PillowBitmap):
         while start + 8 <= len(data) and kind != b"IEND":
             length, kind = struct.unpack_from(">I4s", data, start)
             body, start = memoryview(data)[start + 8 : start + 8 + length], start + length + 12
-            if zlib.crc32(body, zlib.crc32(kind)) != int.from_bytes(data[start - 4 : start]):
+            checksum = imagecodecs.deflate_crc32(body, imagecodecs.deflate_crc32(kind))
+            if checksum != int.from_bytes(data[start - 4 : start]):
                 self._damaged |= kind == b"IDAT" and start <= len(data)
             elif kind == b"cICP" and length == 4:
                 self.info["cicp"] = bytes(body)

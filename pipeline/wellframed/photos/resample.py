@@ -17,7 +17,7 @@ from wellframed.boxes import Size
 Samples = NDArray[Any]  # an image of 8 or 16 bits, with any channels
 Rows = Callable[[int, int], Samples]  # gives an image's rows from `top` up to `bottom`
 
-STRIP = 256  # rows handled at a time
+STRIP = 128  # rows handled at a time; they stay in the cache
 _OVERLAP = 4  # how many rows the filters of `halve` reach into the next strip
 _UNFILTERED_STEP = 1.2  # so slight a reduction is as near to Lanczos with the cubic alone
 _UNSEEN_SHIFT = 0.17  # of a pixel
@@ -73,13 +73,14 @@ def _filtered(
 ) -> Samples:
     """A box of the image, low-pass filtered. Past the image its outermost pixels repeat."""
     x, y = len(across) // 2, len(down) // 2
-    part = pixels[max(top - y, 0) : bottom + y, max(left - x, 0) : right + x]
-    over = np.maximum([y - top, bottom + y - len(pixels), x - left, right + x - pixels.shape[1]], 0)
-    if over.any():
-        part = cv2.copyMakeBorder(part, over[0], over[1], over[2], over[3], cv2.BORDER_REPLICATE)
+    x1, y1 = min(max(left - x, 0), pixels.shape[1] - 1), min(max(top - y, 0), len(pixels) - 1)
+    part = pixels[y1 : bottom + y, x1 : right + x]
     if x or y:
-        part = cv2.sepFilter2D(part, -1, across, down)
-    return part[y : y + bottom - top, x : x + right - left]
+        part = cv2.sepFilter2D(part, -1, across, down, borderType=cv2.BORDER_REPLICATE)
+    over = [max(one, 0) for one in (-top, bottom - len(pixels), -left, right - pixels.shape[1])]
+    if any(over):
+        part = cv2.copyMakeBorder(part, over[0], over[1], over[2], over[3], cv2.BORDER_REPLICATE)
+    return part[max(top - y1, 0) :, max(left - x1, 0) :][: bottom - top, : right - left]
 
 
 @lru_cache(maxsize=256)

@@ -56,7 +56,11 @@ class Tiff(Bitmap):
             pixels = imagecodecs.tiff_decode(self.data, page.index, asrgb=True)[..., :3]
             flips = Orientation.of_tag(((self.exif[274] or 1) - 1) % 4 + 1)
             return rows_of(flips.upright(pixels))
-        planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
+        is_plain = page.photometric == PHOTOMETRIC.RGB and page.bitspersample in (8, 16)
+        if is_plain and page.compression == COMPRESSION.LZW:  # libtiff's is twice as quick
+            planes = imagecodecs.tiff_decode(self.data, page.index).reshape(page.shaped)[:, 0]
+        else:
+            planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
         pixels = np.moveaxis(planes[..., 0], 0, -1) if len(planes) > 1 else planes[0]
         if page.photometric == PHOTOMETRIC.PALETTE:
             palette = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)

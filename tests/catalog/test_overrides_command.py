@@ -26,7 +26,7 @@ WRONG_ROWS = {
     "0001.jpg,,box,0,0,130,90": "not inside the 120x90 photo",
     "0001.jpg,,box,0,0,99999999999,90": "not inside the 120x90 photo",
     "0001.jpg,,box,50,0,40,90": "a box needs 0 <= x1 < x2",
-    "0001.jpg,,box,0,0,50": "a box needs",
+    "0001.jpg,,box,0,0,50": "y2 is empty",
     "0001.jpg,,keep": "needs x1, y1, x2 and y2",
     "0001.jpg,,whole,0,0,9,9": "takes no box",
     "0001.jpg,,box,0.1,0.1,0.9,0.9": "whole number of pixels",

@@ -61,7 +61,7 @@ def test_parquet_may_hold_fractions_and_a_person(table):
     [
         ("a.png,0,0,50,500,3,", "not inside the 2000x100 photo"),
         ("a.png,50,0,10,50,3,", "a box needs"),
-        ("a.png,0,0,,50,3,", "a box needs"),
+        ("a.png,0,0,,50,3,", "x2 is empty"),
         ("a.png,0,0,1.500,50,3,", "x2 must be a whole number"),
         ("a.png,0,0,50,50,80,", "the score 80 is not from 0 to 5"),
         ("a.png,0,0,50,50,good,", "score must be a number"),

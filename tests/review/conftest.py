@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.browser import BROWSER, find_browser, launch_browser
-from support.catalogue import Catalogue, NotIsolated
+from support.catalogue import SIZES, Catalogue, NotIsolated, jpeg
 from support.centre_model import CentreSpec
 from wellframed.cli import main
 
@@ -44,6 +44,14 @@ def review(out):
         return content | {"photos": {photo["key"]: photo for photo in content["photos"]}}
 
     return run
+
+
+@pytest.fixture
+def one_photo(catalogue, review):
+    catalogue.source.write("a.jpg", jpeg(1200, 600))
+    catalogue.run(renditions={"a": SIZES["a"]}, render=False)
+    review(catalogue)
+    return catalogue
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,8 @@
 """The page in a headless browser: editing a crop, and finding things."""
 
-import io
-import re
 from dataclasses import replace
 
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 from support.catalogue import SIZES, jpeg
@@ -16,14 +13,6 @@ from wellframed.cli import main
 from wellframed.records import Region, RegionKind
 
 ODD_KEY = '=HYPERLINK("x"),</script><img src=x onerror=alert(1)> é.jpg'
-
-
-@pytest.fixture
-def one_photo(catalogue, review):
-    catalogue.source.write("a.jpg", jpeg(1200, 600))
-    catalogue.run(renditions={"a": SIZES["a"]}, render=False)
-    review(catalogue)
-    return catalogue
 
 
 def test_a_dragged_crop_reaches_the_manifest(catalogue, review, visit, tmp_path):
@@ -155,45 +144,6 @@ def test_a_compared_crop_with_bars_can_be_taken(
     download(page, "overrides.csv")
     one_photo.run(overrides="overrides.csv")
     assert framed(page) == box_of(one_photo.rows()["a.jpg", "a"]) == box
-
-
-def test_a_size_and_its_variants_are_edited_as_one(one_photo, review, visit):
-    one_photo.run(renditions={"a": SIZES["a"], "a@2x": {"width": 64, "height": 64}})
-    review(one_photo)
-    page = visit()
-    expect(page.locator(".column")).to_have_count(1)
-    expect(page.locator(".variants")).to_have_text("Also a@2x")
-    nudge(page, "a.jpg")
-    assert len(download(page, "overrides.csv")) == 1
-    one_photo.run(overrides="overrides.csv")
-    assert [box_of(row) for row in one_photo.rows().values()] == [[288, 0, 888, 600]] * 2
-
-
-def test_a_free_size_shows_its_new_pixels_and_keeps_its_place(one_photo, review, visit):
-    one_photo.run(renditions={"a": {"width": 300, "height": 300, "shape": "free"}})
-    review(one_photo)
-    page = visit()
-    expect(page.locator(".pixels")).to_have_text("300\u00d7150")
-    before = [page.locator(name).bounding_box() for name in (".card", ".viewer")]
-    drag(page, page.locator("[data-corner=se]"), -900, 0, release=False)
-    expect(page.locator(".pixels")).to_have_text(re.compile(r"1[45]\d\u00d7300"))
-    page.mouse.up()
-    expect(page.locator("#edit-count")).to_have_text("1 edit")
-    assert [page.locator(name).bounding_box() for name in (".card", ".viewer")] == before
-
-
-def test_a_transparent_photo_is_previewed_on_the_sizes_background(catalogue, review, visit):
-    picture, file = Image.new("RGBA", (1200, 600)), io.BytesIO()
-    picture.paste("white", (550, 250, 650, 350))
-    picture.save(file, "png")
-    catalogue.source.write("a.png", file.getvalue())
-    catalogue.run(renditions={"a": {"width": 99, "height": 99, "background": "#0000c8"}})
-    review(catalogue)
-    page = visit()
-    nudge(page, "a.png")
-    page.wait_for_function("() => document.querySelector('.live img').complete")
-    shown = Image.open(io.BytesIO(page.locator(".live .thumbnail").screenshot())).convert("RGB")
-    assert shown.getpixel((10, 10)) == (0, 0, 200) and min(shown.getpixel((50, 50))) > 240
 
 
 def test_regions_have_the_colours_of_the_legend(catalogue, review, visit, monkeypatch):

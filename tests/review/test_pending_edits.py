@@ -129,6 +129,20 @@ def test_a_takedown_costs_only_its_own_edit(editor, visit, next_report):
     expect(page.locator("#edit-items b")).to_have_text(["a.jpg", "c.jpg"])
 
 
+def test_a_dropped_size_costs_only_its_own_edit(editor, review, visit, next_report):
+    editor.catalogue.run(renditions=SIZES)
+    review(editor.catalogue)
+    page = visit()
+    for key, size in [("a.jpg", "a"), ("b.jpg", "b")]:
+        card(page, key).locator(f"[name=size-{size}]").click()
+        nudge(page, key, "-")
+    editor.catalogue.run(drop_sizes=("b",))
+    next_report(page, editor)
+    assert "no longer has this size" in listed(page)[1]
+    assert "for 'b.jpg', there is no size 'b'" in hand_in(page, editor)
+    assert list(stored(editor)) == ["a.jpg"]
+
+
 def test_edits_outlast_a_page_without_their_photo_and_a_replacement(editor, visit, next_report):
     page = visit()
     nudge(page, "a.jpg")

@@ -56,7 +56,7 @@ def test_a_tap_unlocks_the_frame_for_one_drag(page):
     frame, note = photo.locator(".frame"), photo.get_by_text("Drag now, or tap to lock")
     for elsewhere in (frame, photo.locator("h2")):
         frame.tap()
-        expect(note).to_be_visible()
+        expect(note).to_be_in_viewport()
         elsewhere.tap()
         expect(note).to_be_hidden()
     frame.tap()
@@ -84,4 +84,5 @@ def test_a_phone_on_its_side_has_room_for_the_photo(visit):
     page = visit(viewport={"width": 844, "height": 340})
     card(page, "c.jpg").scroll_into_view_if_needed()
     expect(page.locator("nav")).not_to_be_in_viewport()
-    assert page.locator("footer").bounding_box()["height"] < 50
+    bar, photo = (page.locator(name).first.bounding_box() for name in ("footer", ".viewer"))
+    assert bar["height"] < 50 and 150 < photo["height"] < 340 - bar["height"]

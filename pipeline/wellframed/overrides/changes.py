@@ -17,7 +17,7 @@ from wellframed.overrides.known_photos import KeysById, KnownPhoto, KnownPhotos
 from wellframed.overrides.override import Action, Override
 from wellframed.overrides.stored import MOST_OVERRIDES, SCHEMA
 from wellframed.overrides.table import Edit, Edits, Reference, describe, references_in, text_of
-from wellframed.settings import CropSettings
+from wellframed.settings import CropSettings, Rendition
 from wellframed.tables.parse import Rows
 
 StoredOverride = tuple[Override, str]  # with the checksum of the bytes that it holds for
@@ -222,12 +222,14 @@ def _resolve(edits: Edits, lookups: Lookups, changes: Changes) -> dict[Pair, Edi
 
 
 def _problem_with(
-    pair: Pair, photo: KnownPhoto | str | None, renditions: Collection[str]
+    pair: Pair, photo: KnownPhoto | str | None, renditions: Mapping[str, Rendition]
 ) -> str | None:
     key, rendition = pair
     if rendition is not None and rendition not in renditions:
         sizes = ", ".join(renditions)
         return f"for {key!r}, there is no size {rendition!r}; use {sizes}, or none for all"
+    if rendition is not None and renditions[rendition].is_width_only:
+        return f"for {key!r}, the size {rendition!r} has only a width, and is never cropped"
     if photo is None:
         hint = "" if key.isascii() else "; accents have two encodings, so copy the manifest's key"
         return f"the catalogue has no photo with the key {key!r}{hint}"

@@ -11,7 +11,8 @@ import pyarrow as pa
 from wellframed.boxes import Box
 from wellframed.errors import PhotoError, TransientError
 from wellframed.layout import ID_SEPARATOR
-from wellframed.manifest.schema import SCHEMA, Row, box_of
+from wellframed.manifest.schema import SCHEMA, Row, bars_of, box_of
+from wellframed.records import Backdrop, Bars
 from wellframed.review.comparison import iou_distance
 from wellframed.review.folder import ReportFolder
 from wellframed.review.originals import Originals
@@ -19,11 +20,13 @@ from wellframed.review.overrides import for_card
 from wellframed.review.pictures import Picture, PictureRenderer
 from wellframed.review.reasons import with_reasons
 from wellframed.review.trial import Trial
+from wellframed.settings import WHITE, Layout, Rendition
 from wellframed.stages.isolation import Isolated
 from wellframed.storage import StorageError, Store, Unavailable
 
 Render = Callable[[PictureRenderer, bytes], Picture]
 _PHOTO_COLUMNS = "key", "checksum", "width", "height", "people", "subjects", "regions", "error"
+_WITH_BARS = Layout((2, 1), Box(0, 0, 1, 1))
 
 
 class PhotoRows(NamedTuple):
@@ -39,7 +42,8 @@ class CardCrop:
     reasons: list[str]
     priority: float
     override: str | None
-    background: str | None  # the colour of the bars, if the row has one
+    bars: Bars | None
+    background: str  # of its bars and under its transparency, also once it is edited
     variants: list[str] = field(default_factory=list)  # the other sizes that show this crop
     thumbnail: str | None = None  # without one, the page cuts the box from the preview
 
@@ -77,6 +81,7 @@ class CardMaker:
     live: Store
     other: Store  # where the compared rows' thumbnails are
     trial: Trial | None
+    sizes: Mapping[str, Rendition]
     bases: Mapping[str, str]  # for each size, the one whose crop it shows
 
     def make(self, photo: PhotoRows) -> tuple[Card, list[Row]]:
@@ -93,9 +98,10 @@ class CardMaker:
         card.heatmap = self._copy(PictureRenderer.stored_map, stored_map, self.live)
         trial_rows: list[Row] = []
         trial_thumbnails: dict[str, bytes] = {}
+        backdrop = None
         try:
             data = self.originals.read(card.key, card.checksum)
-            self._add_preview(card, data, first["model"] == self.heatmap_model)
+            backdrop = self._add_preview(card, data, first["model"] == self.heatmap_model)
             if self.trial:
                 trial_rows, trial_thumbnails = self.trial.run(rows, photo.overrides, data)
         except (PhotoError, TransientError) as error:
@@ -104,8 +110,12 @@ class CardMaker:
         if trial_rows:
             other_rows = with_reasons(pa.Table.from_pylist(trial_rows, SCHEMA))
         overridden = {override["rendition"] for override in card.overrides}
-        card.live = self._merge_variants(_crops(rows), overridden)
-        card.other = self._merge_variants(_crops(other_rows), overridden | card.live.keys())
+        live, other = (
+            {row["rendition"]: self._crop(row, backdrop) for row in own}
+            for own in (rows, other_rows)
+        )
+        card.live = self._merge_variants(live, overridden)
+        card.other = self._merge_variants(other, overridden | card.live.keys())
         for row in rows:
             if crop := card.live.get(row["rendition"]):
                 crop.thumbnail = self._copy(PictureRenderer.thumbnail, row["thumbnail"], self.live)
@@ -121,6 +131,19 @@ class CardMaker:
                     card.distances[name] = float(iou_distance(*boxes))
         return card, trial_rows
 
+    def _crop(self, row: Row, backdrop: Backdrop | None) -> CardCrop:
+        size = self.sizes.get(row["rendition"])
+        if_padded = size and size.background_for(backdrop, _WITH_BARS)
+        return CardCrop(
+            box=box_of(row),
+            size=(row["thumbnail_width"], row["thumbnail_height"]),
+            reasons=row["reasons"],
+            priority=row["priority"],
+            override=row["override"],
+            bars=bars_of(row),
+            background=row["background"] or if_padded or WHITE,
+        )
+
     def _merge_variants(self, crops: dict[str, CardCrop], apart: set[str]) -> dict[str, CardCrop]:
         """A variant is shown with its base, unless it has a box of its own or is among `apart`."""
         merged = {}
@@ -134,11 +157,13 @@ class CardMaker:
                 base.priority = max(base.priority, crop.priority)
         return merged
 
-    def _add_preview(self, card: Card, data: bytes, is_same_model: bool) -> None:
+    def _add_preview(self, card: Card, data: bytes, is_same_model: bool) -> Backdrop | None:
         with_heatmap = is_same_model and card.heatmap is None
-        preview, heatmap = self.renderer.call(PictureRenderer.preview, card.key, data, with_heatmap)
-        card.preview = self.folder.add("pictures", *preview)
-        card.heatmap = self.folder.add("pictures", *heatmap) if heatmap else card.heatmap
+        preview = self.renderer.call(PictureRenderer.preview, card.key, data, with_heatmap)
+        card.preview = self.folder.add("pictures", *preview.picture)
+        if preview.heatmap:
+            card.heatmap = self.folder.add("pictures", *preview.heatmap)
+        return preview.backdrop
 
     def _other_thumbnail(self, row: Row, live_rows: list[Row]) -> str | None:
         # With stable names, the live thumbnail has replaced the earlier one.
@@ -165,17 +190,3 @@ class CardMaker:
         with suppress(PhotoError, TransientError):
             return self.folder.add("pictures", *self.renderer.call(render, data))
         return None
-
-
-def _crops(rows: list[Row]) -> dict[str, CardCrop]:
-    return {
-        row["rendition"]: CardCrop(
-            box=box_of(row),
-            size=(row["thumbnail_width"], row["thumbnail_height"]),
-            reasons=row["reasons"],
-            priority=row["priority"],
-            override=row["override"],
-            background=row.get("background"),
-        )
-        for row in rows
-    }

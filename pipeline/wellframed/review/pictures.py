@@ -15,6 +15,7 @@ from PIL import Image
 from wellframed.boxes import Box, Pixels
 from wellframed.models.base import ModelSpec
 from wellframed.photos import Photo
+from wellframed.records import Backdrop
 from wellframed.settings import Limits
 from wellframed.stages.infer import infer
 
@@ -27,21 +28,27 @@ class Picture(NamedTuple):
     suffix: str
 
 
+class Preview(NamedTuple):
+    picture: Picture
+    heatmap: Picture | None
+    backdrop: Backdrop | None
+
+
 class PictureRenderer:
     def __init__(self, limits: Limits, spec: ModelSpec | None) -> None:
         cv2.setNumThreads(1)
         self._limits, self._spec = limits, spec
         self._model = spec.load(threads=1) if spec else None
 
-    def preview(self, key: str, data: bytes, with_heatmap: bool) -> tuple[Picture, Picture | None]:
+    def preview(self, key: str, data: bytes, with_heatmap: bool) -> Preview:
         photo = Photo(data, limits=self._limits)
-        preview = _scaled_down(photo, PREVIEW_SIDE)
+        preview = Preview(_scaled_down(photo, PREVIEW_SIDE), None, photo.surround.backdrop)
         if not (with_heatmap and self._spec and self._model):
-            return preview, None
+            return preview
         view = replace(photo.view(self._spec.view_size(photo.size)), key=key)
         decision = infer(self._model, view)
         grey = decision.saliency if decision.heatmap is None else decision.heatmap
-        return preview, _in_colour(np.rint(grey.clip(0, 1) * 255).astype(np.uint8))
+        return preview._replace(heatmap=_in_colour(np.rint(grey.clip(0, 1) * 255).astype(np.uint8)))
 
     def thumbnail(self, data: bytes) -> Picture:
         return _scaled_down(Photo(data), THUMBNAIL_SIDE)

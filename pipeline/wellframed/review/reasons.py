@@ -19,7 +19,7 @@ from wellframed.review.columns import (
 )
 from wellframed.review.risk import risk_of
 
-AT_RISK, HEAD_SLICED, WAITING = "at_risk", "head_sliced", "waiting"
+AT_RISK, HEAD_SLICED, EXTENDED, WAITING = "at_risk", "head_sliced", "extended", "waiting"
 # These are no fault of the crop, so the risk knows nothing of them. They come first.
 FAULTS = (OVERRIDE_SUSPENDED, STALE, Flag.POSSIBLY_TRUNCATED)
 MIN_RISK = 0.2  # from here on a crop is worth a look
@@ -54,6 +54,7 @@ REASONS: dict[str, Reason] = {
     Flag.SUBJECT_CUT: Reason(_LOW, "Subject cut", "The main subject is not all inside the crop."),
     Flag.LOW_RESOLUTION: Reason(_NONE, "Low resolution", "The photo is too small for the size."),
     Flag.PADDED: Reason(_NONE, "Padded", "The thumbnail has bars."),
+    EXTENDED: Reason(_NONE, "Backdrop extended", "Bars widen the photo's plain backdrop."),
     OVERRIDDEN: Reason(_NONE, "Overridden", "An editor's override decides this crop."),
     WAITING: Reason(_NONE, "Waiting for a run", "The override has changed since the last run."),
 }
@@ -74,6 +75,8 @@ class Assessment(NamedTuple):
 def assess(rows: pa.Table) -> Assessment:
     """All the rows have a crop. They may have the `waiting` column of `DestOverrides.mark`."""
     reasons = {name: has_flag(rows, name) for name in REASONS}
+    reasons[EXTENDED] = rows["bars"].is_valid().to_numpy()
+    reasons[Flag.PADDED] &= ~reasons[EXTENDED]
     is_by_model = ~reasons[OVERRIDDEN]
     if WAITING in rows.column_names:
         reasons[WAITING] = rows[WAITING].fill_null(False).to_numpy()

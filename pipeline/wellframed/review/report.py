@@ -94,7 +94,7 @@ def write_report(request: Request) -> Report:
         # Edits are for the live sizes, whatever shape a trial gives them.
         sizes = (trial.settings.outputs if trial else {}) | settings.outputs
         bases = (trial.settings.bases if trial else {}) | settings.bases
-        maker = CardMaker(folder, renderer, model, originals, *stores, trial, bases)
+        maker = CardMaker(folder, renderer, model, originals, *stores, trial, sizes, bases)
         rows = cropped(live.rows_of(keys))
         other_rows = cropped(other.rows_of(keys)) if other else SCHEMA.empty_table()
         cards, trial_rows = _make_cards(maker, _rows_by_photo(rows, other_rows, overrides))

@@ -17,7 +17,7 @@ from wellframed.review.reasons import FAULTS, MIN_RISK, WAITING, assess
 from wellframed.review.sampling import RowsByPhoto, TopK
 
 _COLUMNS = columns(
-    "key", "id", "rendition", "status", "error", "checksum", "override", *risk.COLUMNS
+    "key", "id", "rendition", "status", "error", "checksum", "override", "bars", *risk.COLUMNS
 )
 # The most that each group takes of a page that cannot show every photo.
 _RISKY_FRACTION, _OVERRIDDEN_FRACTION = 2 / 3, 1 / 6

@@ -43,5 +43,7 @@ def boxes_in(rows: Rows, names: Sequence[str] = CORNERS, *, required: bool = Tru
     if not fine.all():
         x1, y1, x2, y2 = names
         place = rows.where(int(fine.argmin()))
+        if (is_empty := np.isnan(boxes[fine.argmin()])).any() and not is_empty.all():
+            raise WellframedError(f"{place}: {names[is_empty.argmax()]} is empty")
         raise WellframedError(f"{place}: a box needs 0 <= {x1} < {x2} and 0 <= {y1} < {y2}")
     return boxes

@@ -74,7 +74,8 @@ class Card {
     if (this.node.hidden) return false;
     this.#shown = this.matching({ ...filters, reason: "" });
     if (!keepSize || !this.#shown.includes(this.#chosen)) {
-      this.#chosen = flagged.reduce((a, b) => (this.#priorityOf(b) > this.#priorityOf(a) ? b : a));
+      const rank = (name) => (isUncropped(name) ? -1 : this.#priorityOf(name));
+      this.#chosen = flagged.reduce((a, b) => (rank(b) > rank(a) ? b : a));
     }
     this.draw();
     return true;
@@ -161,7 +162,8 @@ class Card {
 
   /** The box that the next run will give, if it is another and the page can know it. */
   #nextBox(name) {
-    if (!this.live.has(name) || this.#nextOverride(name) === this.#liveOverride(name)) return;
+    if (!this.live.has(name) || isUncropped(name)) return;
+    if (this.#nextOverride(name) === this.#liveOverride(name)) return;
     const { action, box } = parseOverride(this.#nextOverride(name));
     return action === "whole" ? this.whole : box;
   }
@@ -170,14 +172,14 @@ class Card {
     return this.#nextBox(name) ?? this.#crop(name).box;
   }
 
-  /** The live crop's; null for a free shape. */
+  /** Null for a free shape. */
   #ratio(name) {
-    const { size } = this.#crop(name);
-    return isFree(name) ? null : size[0] / size[1];
+    const [width, height] = boundsOf(name, this.#crop(name).size);
+    return isFree(name) ? null : width / height;
   }
 
   #isEditable(name) {
-    return Boolean(this.viewer) && this.live.has(name);
+    return Boolean(this.viewer) && this.live.has(name) && !isUncropped(name);
   }
 
   #commit(box, gesture) {
@@ -192,7 +194,7 @@ class Card {
     const outlines = this.other.has(name)
       ? [{ box: this.other.get(name).box, kind: "other" }]
       : this.#shown
-          .filter((one) => one !== name)
+          .filter((one) => one !== name && !isUncropped(one))
           .map((one) => ({ box: this.#box(one), kind: "sibling" }));
     const box = dragged ?? this.#box(name);
     this.viewer.show(name, box, this.#ratio(name), outlines, this.#isEditable(name));
@@ -211,14 +213,16 @@ class Card {
   /** Whose crop the upper thumbnail is. */
   #caption(name) {
     const [next, now] = [this.#nextOverride(name), this.#liveOverride(name)];
-    const { box, size } = this.#nextCrop(name);
+    const [{ box, size }, { action }] = [this.#nextCrop(name), parseOverride(next)];
+    if (isUncropped(name)) return "Never cropped";
     if (this.#edit(name)) {
-      const { action } = parseOverride(next);
       const isEnlarged = action === "box" && widthOf(box) < size[0] && heightOf(box) < size[1];
       return element("b", {}, EDIT_CAPTIONS[action], isEnlarged && ", enlarged");
     }
     if (next !== now) {
-      return element("b", {}, next === NONE ? EDIT_CAPTIONS.none : "Editor’s", ", in the next run");
+      const isRegion = action === "keep" || (action === "box" && !hasRatio(box, size));
+      const whose = isRegion ? "Editor’s region to keep" : "Editor’s";
+      return element("b", {}, next === NONE ? EDIT_CAPTIONS.none : whose, ", in the next run");
     }
     return now !== NONE ? "Editor’s" : this.other.has(name) ? "Live" : "wellframed";
   }
@@ -234,8 +238,8 @@ class Card {
       );
     const distance = this.distances.get(name);
     const overlap = distance ? `${Math.floor(100 * (1 - distance))}% overlap` : "same box";
-    const { size, variants } = this.#crop(name);
-    const centre = { box: centreCrop(size[0] / size[1], this.whole), size };
+    const { size, variants, background } = this.#crop(name);
+    const centre = { box: centreCrop(size[0] / size[1], this.whole), size, background };
     const choose = () => {
       this.#chosen = name;
       this.draw();
@@ -245,9 +249,9 @@ class Card {
       { name: `size-${name}`, "aria-pressed": name === this.#chosen, onclick: choose },
       element("span.name", {}, name, " ", element("span.quiet.pixels", {}, crop.size.join("×"))),
       live && tile("live", crop, this.#caption(name)),
+      variants.length > 0 && element("span.caption.variants", {}, `Also ${variants.join(", ")}`),
       other && tile("other", other, REPORT.comparison.label, live && ` · ${overlap}`),
       !other && this.#isEditable(name) && tile("centre", centre, "Centre crop"),
-      variants.length > 0 && element("span.caption.variants", {}, `Also ${variants.join(", ")}`),
     );
     const [width, height] = slotSize(name, size);
     column.style.setProperty("--ratio", width / height);
@@ -272,10 +276,11 @@ class Card {
 
   /** The override that gives the compared run's crop; none if that is for another shape. */
   #overrideForOther(name) {
-    const [{ box, size }, live] = [this.other.get(name), this.live.get(name)];
-    if (isFree(name) || hasRatio(box, live.size)) return `box ${box}`;
-    if (!hasRatio([0, 0, ...size], live.size)) return null;
-    return sameBox(box, this.whole) ? "whole" : `keep ${box}`; // it has bars
+    const { box, size, bars } = this.other.get(name);
+    const bounds = boundsOf(name, this.live.get(name).size);
+    if (!bars && (isFree(name) || hasRatio(box, bounds))) return `box ${box}`;
+    if (!isFree(name) && !hasRatio([0, 0, ...size], bounds)) return null;
+    return !bars && sameBox(box, this.whole) ? "whole" : `keep ${box}`; // the run adds the bars
   }
 
   #actions() {

@@ -36,8 +36,8 @@ class Viewer {
     const heatmap = photo.heatmap && element("div.heatmap", {}, picture(photo.heatmap));
     const marks = this.#marks(photo);
     const layers = [picture(photo.preview, photo.key), heatmap, this.shade, marks, this.outlines];
-    const unlocked = element("span.unlocked-note", {}, "Drag now, or tap to lock");
-    this.node = element("div.viewer", {}, element("div.layers", {}, ...layers), this.frame, unlocked);
+    this.note = element("span.unlocked-note", {}, "Drag now, or tap to lock");
+    this.node = element("div.viewer", {}, element("div.layers", {}, ...layers), this.frame, this.note);
     this.node.style.setProperty("--ratio", photo.width / photo.height);
   }
 
@@ -48,6 +48,7 @@ class Viewer {
     this.label.textContent = name;
     this.frame.ariaLabel = `The ${name} crop. Arrow keys move it; plus and minus resize it.`;
     for (const node of [this.frame, this.shade]) place(node, box, this.whole);
+    this.note.style.top = `${(50 * (box[1] + box[3])) / this.whole[3]}%`;
     this.outlines.replaceChildren(
       ...outlines.map((one) => place(element(`div.mark.${one.kind}`), one.box, this.whole)),
     );

@@ -9,7 +9,7 @@ from wellframed.errors import PhotoError
 from wellframed.manifest.schema import checksum_of
 from wellframed.manifest.shared_ids import one_row_for_each_id
 from wellframed.manifest.snapshot import Snapshot
-from wellframed.manifest.spans import spans_over
+from wellframed.manifest.spans import Span
 from wellframed.overrides.changes import Changes, Lookups, plan_import
 from wellframed.overrides.history import read_revisions
 from wellframed.overrides.known_photos import (
@@ -50,7 +50,7 @@ def plan_run_import(
     def find_keys(ids: set[str]) -> KeysById:
         if not ids:
             return {}
-        spans = spans_over([], listing.marks(1))
+        spans = listing.split(Span("", None), rows_per_photo=1)
         listed = keys_by_id((one_row_for_each_id(listing.within(span)) for span in spans), ids)
         if job.settings.limit is None:
             return listed

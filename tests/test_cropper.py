@@ -10,8 +10,10 @@ import pytest
 from PIL import Image
 
 from support import REPOSITORY
+from support.docs import code_blocks, run_python
 from wellframed import Cropper, WellframedError
 from wellframed.boxes import fraction_inside, iou
+from wellframed.photos import Photo
 
 ASTRONAUT = REPOSITORY / "samples" / "astronaut.jpg"
 FACE = np.array([[178.0, 70, 272, 175]])
@@ -145,6 +147,51 @@ def test_bad_options_are_refused(cropper, option):
 def test_a_bad_thumbnail_setting_is_named(cropper):
     with pytest.raises(WellframedError, match="format"):
         cropper.thumbnail(ASTRONAUT, (64, 64), format="bmp")
+
+
+def test_files_and_pillow_images_give_what_their_bytes_give(cropper):
+    exif = Image.Exif()
+    exif[274] = 6  # orientation
+    for mode, kind in (("RGB", "png"), ("P", "png"), ("LA", "png"), ("CMYK", "tiff")):
+        file = io.BytesIO()
+        Image.open(ASTRONAUT).resize((96, 64)).convert(mode).save(file, kind, exif=exif)
+        sources = file.getvalue(), file, file, Image.open(io.BytesIO(file.getvalue()))
+        assert len({cropper.thumbnail(one, (20, 30), format="png") for one in sources}) == 1
+    with ASTRONAUT.open() as text, pytest.raises(WellframedError, match="mode 'rb'"):
+        cropper.crop(text)
+
+
+def test_all_sizes_come_from_one_pass_and_are_what_each_gives_alone(cropper, monkeypatch):
+    sizes = {"a": {"width": 90, "height": 60, "scales": [2], "formats": ["jpeg", "png"]}}
+    cuts, cut = [], Photo.cut
+    monkeypatch.setattr(Photo, "cut", lambda *call: cuts.append(call[2]) or cut(*call))
+    made = cropper.thumbnails(ASTRONAUT, sizes | {"b": (40, 80)})
+    assert list(made) == ["a", "a.png", "a@2x", "a@2x.png", "b"]
+    assert sorted(cuts[1:]) == [(40, 80), (90, 60), (180, 120)]  # after the network's one view
+    assert made["a@2x"].box == made["a"].box == cropper.crop(ASTRONAUT, size=(90, 60)).box
+    assert made["b"].data == cropper.thumbnail(ASTRONAUT, (40, 80))
+    for wrong in ([(40, 80)], {}, "a=40", {"a": 40}):
+        with pytest.raises(WellframedError, match="size"):
+            cropper.thumbnails(ASTRONAUT, wrong)
+
+
+def test_a_thumbnail_keeps_a_box(cropper):
+    pixels = np.array(Image.open(ASTRONAUT))
+    pixels[480:, :32] = 0, 255, 0
+    file = cropper.thumbnail(pixels, (512, 128), keep=(0, 480, 32, 512), format="png")
+    assert Image.open(io.BytesIO(file)).getpixel((9, 120)) == (0, 255, 0)
+
+
+def test_a_cropper_can_be_pickled(cropper):
+    assert pickle.loads(pickle.dumps(cropper)).crop(ASTRONAUT, 2) == cropper.crop(ASTRONAUT, 2)
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch):
+    (tmp_path / "samples").symlink_to(REPOSITORY / "samples")
+    monkeypatch.chdir(tmp_path)
+    names = run_python(*code_blocks("docs/cropping.md", "python"))
+    assert Image.open(io.BytesIO(names["avatar"])).format == "WEBP"
+    assert names["one"].size[0] == 400 and (tmp_path / "crop.png").exists()
 
 
 def test_cropping_imports_neither_torch_nor_ray():

@@ -37,6 +37,9 @@ def test_words_after_a_size():
         (["a=1,200x600"], "NAME=WxH"),
         (["a=1x2:close"], "'close', which is none of auto, widest"),
         (["a=1x2:pad:blur"], "sets its pad twice"),
+        (["a=100w:tight"], "never cropped"),
+        (["a=1x2:margin=50%"], "a.margin: should be less"),
+        (["a=1x2:enlarge=0.5"], "a.enlarge: should be greater"),
         (["a=1.5x2"], "NAME=WxH"),
         (["a=0x2"], "renditions.a.width: should be greater"),
         (["a=2x99999"], "renditions.a.height: should be less"),
@@ -48,6 +51,18 @@ def test_words_after_a_size():
 def test_a_bad_size_is_refused(texts, message):
     with pytest.raises(WellframedError, match=message):
         load_settings(CropSettings, None, {"renditions": parse_sizes(texts)})
+
+
+def test_a_width_a_margin_and_a_limit_on_enlarging():
+    sizes = parse_sizes("1200W, 1200w@2x=2400 w,a=9x9:whole:margin=8%:enlarge=never")
+    assert parse_sizes("a=9x9:margin=8") == parse_sizes("a=9x9:margin=0.08")
+    settings = CropSettings(renditions=sizes)
+    assert [one.target_name for one in settings.outputs.values()] == [
+        *("1200w", "2400w", "9x9:whole:autopad:margin=8%:enlarge=1.0")
+    ]
+    assert settings.crop_of("1200w@2x") == "1200w"
+    typed = Rendition(width=9, height=9, framing="whole", margin="8%", enlarge="Never")
+    assert typed == settings.outputs["a"]
 
 
 def test_a_format_as_people_type_it():

@@ -20,7 +20,7 @@ from wellframed.cli import main
 from wellframed.manifest import SCHEMA
 from wellframed.manifest.rollback import roll_back
 from wellframed.manifest.snapshot import read_current, time_of
-from wellframed.settings import CropSettings
+from wellframed.settings import FIRST_DEFAULTS, CropSettings
 from wellframed.sources import Source
 
 RELEASE = Path(__file__).parent / "release-0.1"
@@ -65,6 +65,25 @@ def test_the_first_night_reads_nothing_done_and_rewrites_nothing(released, reads
     reads.clear()
     assert not released.run().published and not reads
     assert main(["verify", released.dest.address]) == 0
+
+
+def test_its_sizes_keep_their_defaults_when_named_again_and_new_ones_take_todays(released):
+    released.run()
+    assert not released.run(renditions={"a": {"width": 32, "height": 32}}).published
+    released.run(renditions={"new": {"width": 32, "height": 32}})
+    sizes = released.remembered()["renditions"]
+    assert [(sizes[name]["pad"], sizes[name]["background"]) for name in ("a", "new")] == [
+        ("none", "#ffffff"),
+        ("auto", "auto"),
+    ]
+
+
+def test_a_size_that_was_rolled_back_with_the_first_defaults_stays_rejected(released):
+    size, first = {"width": 40, "height": 20}, read_current(released.dest)[0].id
+    released.run(renditions={"b": size | FIRST_DEFAULTS})
+    roll_back(released.dest, first)
+    assert "size b" in released.run(renditions={"b": size}).text()
+    assert "b" not in released.remembered()["renditions"]
 
 
 def test_its_rollback_still_holds_and_another_is_possible(released):

@@ -21,8 +21,10 @@ from PIL.ExifTags import Base as Tag
 
 from support import REPOSITORY
 from support.catalogue import jpeg
+from support.cut_outs import ball, saved
 from support.minio import free_port
 from support.processes import wait_until
+from wellframed.models.gbvs import GbvsSpec
 
 ODD_KEY = "2024/a b+c%20d?e#f@é.jpg"
 SIZE = {"wide": {"width": 160, "height": 80}}
@@ -82,6 +84,12 @@ def test_imgproxy_paths(examples, rows):
     )
 
 
+def test_imgproxy_paths_have_the_rows_bars_and_colour(examples, rows):
+    row = rows["padded.jpg"] | {"bars": [0.1, 0.25, 0.2, 0], "background": "#222222"}
+    path = examples.imgproxy_path(row, "a.jpg", b"key", b"salt")
+    assert "/resize:fit:112:60:1:1/padding:20:32:0:16/background:222222/" in path
+
+
 def test_queries(rows, tmp_path):
     (tmp_path / "out").symlink_to("dest")
     with duckdb.connect() as database:
@@ -103,7 +111,9 @@ def origin(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("thumbor"), reason="needs thumbor on PATH")
 @pytest.mark.parametrize("loader", ["http", "file"])
-def test_a_real_thumbor_gives_our_thumbnails(examples, rows, catalogue, origin, tmp_path, loader):
+def test_a_real_thumbor_gives_our_thumbnails(
+    examples, rows, catalogue, monkeypatch, origin, tmp_path, loader
+):
     settings = {
         "SECURITY_KEY": "key",
         "RESPECT_ORIENTATION": True,
@@ -113,7 +123,12 @@ def test_a_real_thumbor_gives_our_thumbnails(examples, rows, catalogue, origin, 
     }
     config, port = tmp_path / "thumbor.conf", free_port()
     config.write_text("".join(f"{name} = {value!r}\n" for name, value in settings.items()))
-    catalogue.run()  # now with thumbnails
+    catalogue.source.write("item.png", saved(ball(ground=(200, 220, 240))))
+    catalogue.source.write("logo.png", saved(ball(ground=None, colour="white")))
+    # Now with thumbnails, and a model that follows the crop rules.
+    monkeypatch.setattr("wellframed.planning.run_settings.find_model", lambda *_: GbvsSpec())
+    catalogue.run(renditions={"item": {"width": 99, "height": 99, "framing": "whole"}})
+    assert sum(bool(row["bars"]) for row in examples.crops("dest")) == 4
 
     def fetch(path):
         with urlopen(f"http://127.0.0.1:{port}{path}", timeout=30) as answer:
@@ -124,7 +139,7 @@ def test_a_real_thumbor_gives_our_thumbnails(examples, rows, catalogue, origin, 
             return fetch("/healthcheck")
 
     def pixels(data):
-        return np.asarray(Image.open(io.BytesIO(data)), int)
+        return np.asarray(Image.open(io.BytesIO(data)).convert("RGB"), int)
 
     with subprocess.Popen(["thumbor", "-i", "127.0.0.1", "-p", str(port), "-c", config]) as server:
         try:

@@ -4,10 +4,12 @@
 come to `find_surround`.
 """
 
+from operator import or_
+
 import numpy as np
 
-from wellframed.backdrops.borders import is_graphic, picture_within
-from wellframed.backdrops.edges import ground_of, may_be_surrounded, plain_edges
+from wellframed.backdrops.borders import is_graphic, picture_within, within_hairline
+from wellframed.backdrops.edges import faint_edges, ground_of, may_be_surrounded, plain_edges
 from wellframed.backdrops.extent import extent_of, foreground
 from wellframed.backdrops.transparency import contrasting_colour, cut_out
 from wellframed.boxes import Box, Pixels, Size, frame, to_box
@@ -16,7 +18,7 @@ from wellframed.records import Backdrop, Surround
 __all__ = ["find_surround", "may_be_surrounded"]
 
 
-def find_surround(pixels: Pixels, size: Size) -> Surround:
+def find_surround(pixels: Pixels, size: Size, is_lossy: bool) -> Surround:
     """`pixels` are the upright photo in sRGB, at any scale. Boxes are for a photo of `size`."""
     scale = frame(size) / frame((pixels.shape[1], pixels.shape[0]))
 
@@ -34,12 +36,13 @@ def find_surround(pixels: Pixels, size: Size) -> Surround:
 
     if (ground := ground_of(pixels)) is None:
         return Surround()
-    mask = foreground(pixels, ground)
+    mask = foreground(pixels, ground, is_lossy)
     if (extent := extent_of(mask)) is None:
         return Surround()
-    if picture := picture_within(pixels, ground, extent):
+    if picture := picture_within(pixels, ground, extent) or within_hairline(mask, ground):
         return Surround(picture=full_size(picture))
-    left, top, right, bottom = plain = plain_edges(mask)
+    plain = tuple(map(or_, plain_edges(mask), faint_edges(pixels, ground)))
+    left, top, right, bottom = plain
     if not ((left and right) or (top and bottom)):
         return Surround()
     return Surround(Backdrop(full_size(extent), "#" + bytes(ground.colour).hex(), plain))

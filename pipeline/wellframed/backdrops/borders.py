@@ -6,7 +6,7 @@ sides must also be narrow and even.
 
 import numpy as np
 
-from wellframed.backdrops.edges import Ground, from_each_edge
+from wellframed.backdrops.edges import WHITE, Ground, from_each_edge
 from wellframed.backdrops.extent import RINGING
 from wellframed.boxes import Box, Pixels
 
@@ -14,6 +14,7 @@ LINE_SAMPLES = 128
 FILLED = 0.35, 0.75  # of a picture's side that stands out from its bar: on each side, and on one
 ALL_FILLED = 0.9  # on both sides, where two bars differ in width
 WIDEST_BORDER = 0.15  # of the short side
+HAIRLINE = 0.008  # likewise
 BLACK = 32  # bars up to this level may be wider one way than the other, as a video's are
 BLEED = 2  # pixels of the picture that its bar has tinted, or would tint in scaling
 
@@ -30,6 +31,11 @@ def picture_within(pixels: Pixels, ground: Ground, extent: Box) -> Box | None:
         _bar(lines[:, span], gap, ground)
         for lines, span, gap in zip(from_each_edge(pixels), spans, gaps, strict=True)
     ]
+    for side, (depth, sharp) in enumerate(found):  # a subtitle or a credit hides a bar's depth
+        other = (side + 2) % 4
+        spans_photo = not gaps[1 - side % 2 :: 2].any()
+        if spans_photo and sharp >= FILLED[1] > found[other][1] and depth > gaps[other]:
+            found[other] = _bar(from_each_edge(pixels)[other], depth, ground)
     depths, filled = (np.array(values).reshape(2, 2) for values in zip(*found, strict=True))
     is_even = np.ptp(depths, axis=0) <= 3 + 0.1 * depths.max(0)  # [2], by axis
     is_barred = (filled.min(0) >= FILLED[0]) & (filled.max(0) >= FILLED[1]) & is_even
@@ -51,6 +57,16 @@ def picture_within(pixels: Pixels, ground: Ground, extent: Box) -> Box | None:
     return picture
 
 
+def within_hairline(mask: Pixels, ground: Ground) -> Box | None:
+    """The photograph inside a line that is too thin to measure. White is left for a tight scan."""
+    depth = round(HAIRLINE * min(mask.shape)) + BLEED
+    if min(ground.colour) >= WHITE or min(mask.shape) < GRID:
+        return None
+    filled = [np.count_nonzero(lines[depth]) / lines.shape[1] for lines in from_each_edge(mask)]
+    is_framed = sorted(filled)[1] >= FILLED[1]
+    return Box(depth, depth, mask.shape[1] - depth, mask.shape[0] - depth) if is_framed else None
+
+
 def is_graphic(pixels: Pixels, box: Box, mask: Pixels | None = None) -> bool:
     """Whether the box, or the mask's part of it, is mostly areas of flat colour."""
     step = max(min(box.width, box.height) // GRID, 1)
@@ -65,7 +81,7 @@ def is_graphic(pixels: Pixels, box: Box, mask: Pixels | None = None) -> bool:
 def _bar(lines: Pixels, gap: int, ground: Ground) -> tuple[int, float]:
     """A bar's depth, and how much of the line after it stands out. `gap` lines are known plain."""
     first, step = max(gap - 3, 0), max(lines.shape[1] // LINE_SAMPLES, 1)
-    near = lines[first : gap + 2 * RINGING + 3, ::step].astype(np.int16)
+    near = lines[first : gap + RINGING + 3, ::step].astype(np.int16)
     if not gap or len(near) < 4:
         return 0, 0.0
     contrast = np.abs(near - np.array(ground.colour, np.int16)).max(2)

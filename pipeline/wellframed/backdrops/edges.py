@@ -11,10 +11,12 @@ SAMPLES = 64  # along each edge
 NEAR = 10  # levels from an edge's median, within which a noisy pixel has the same colour
 MOSTLY = 0.75  # of an edge; a subject may touch the rest
 SEAM = 3  # levels by which a ground may vary before a bar of one colour would show beside it
+WHITE = 225  # from this level on a ground is a studio's or a page's, and seldom a scene's
 MIN_TOLERANCE = 2  # levels; lossy formats round a flat ground by this much
 
 GRAZE = 0.2  # of an edge: the most that a rounded subject touches without being cut off
 GRAZE_DEPTH = 0.03  # of the side: this far in, such a subject is at least twice as wide
+CLEAR_OF_RINGING = 8  # pixels
 
 Image = NDArray[Any]
 
@@ -52,7 +54,9 @@ def ground_of(pixels: Pixels) -> Ground | None:
     if len(offsets) < SAMPLES:
         return None
     # Noise cancels in the mean of a few samples. A gradient or a vignette does not.
-    drift = np.abs(offsets[: len(offsets) // 8 * 8].reshape(-1, 8, 3).mean(1)).max()
+    means = offsets[: len(offsets) // 8 * 8].reshape(-1, 8, 3).mean(1)
+    # On white, a shadow may reach a short stretch of the edge.
+    drift = np.sort(np.abs(means).max(1))[-3 if colour.min() >= WHITE else -1]
     noise = float(np.abs(np.diff(offsets, axis=0)).mean())
     if drift > SEAM + noise / 2:
         return None
@@ -67,8 +71,18 @@ def plain_edges(foreground: Pixels) -> tuple[bool, ...]:
         touching, further_in = (
             np.count_nonzero(mask[row]) / mask.shape[1] for row in (0, int(GRAZE_DEPTH * len(mask)))
         )
-        plain.append(touching <= min(GRAZE, further_in / 2))
+        plain.append(bool(touching <= min(GRAZE, further_in / 2)))
     return tuple(plain)
+
+
+def faint_edges(pixels: Pixels, ground: Ground) -> tuple[bool, ...]:
+    """For each edge, whether all that reaches it is a shadow's tail or a near subject's ringing."""
+    faint = []
+    for lines in from_each_edge(pixels):
+        rows = lines[[0, min(CLEAR_OF_RINGING, len(lines) - 1)]] - np.array(ground.colour)
+        at_edge, further_in = np.quantile(np.abs(rows).max(2), 0.98, axis=1)
+        faint.append(bool(at_edge <= max(2 * SEAM + ground.tolerance, further_in / 5)))
+    return tuple(faint) if min(ground.colour) >= WHITE else (False,) * 4
 
 
 def _sampled_edges(image: Image) -> Image:

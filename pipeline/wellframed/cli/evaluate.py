@@ -8,15 +8,17 @@ from typing import get_args
 
 from tqdm import tqdm
 
+from wellframed.config import load_settings
 from wellframed.errors import WellframedError
 from wellframed.evaluation.heatmaps import HeatmapEvaluator
-from wellframed.evaluation.measure import measure_photo
+from wellframed.evaluation.measure import measure_at_size, measure_photo
 from wellframed.evaluation.report import as_table, summarise
 from wellframed.evaluation.top_one import TopOne
 from wellframed.labels import read_examples
 from wellframed.labels.example import Split
 from wellframed.labels.people_source import people_source
 from wellframed.models.lookup import OWN_PEOPLE, find_model
+from wellframed.settings import Rendition, parse_sizes
 from wellframed.stages.loader import Loader
 from wellframed.storage import open_parent
 
@@ -33,11 +35,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="job",
         help="the job's own crop choice (the default), or the paper's top-1 with no crop rules",
     )
+    add("--size", metavar="WxH", help="measure the job's crop for this size, with any of its words")
     add("--heatmaps", metavar="PNG", help="draw some content heatmaps beside their ground truth")
     add("--json", action="store_true", help="print JSON, not a table")
 
 
+def _rendition(text: str) -> Rendition:
+    first, *others = parse_sizes(text).values()
+    if others:
+        raise WellframedError("--size takes one size at a time")
+    return load_settings(Rendition, overrides=first)
+
+
 def run(arguments: argparse.Namespace) -> int:
+    rendition = None if arguments.size is None else _rendition(arguments.size)
     everything = read_examples(arguments.data)
     examples = [one for one in everything if arguments.split in (one.split, "all")]
     if not examples:
@@ -51,7 +62,10 @@ def run(arguments: argparse.Namespace) -> int:
     with closing(Loader(spec.view_size)) as loader:
         for example in tqdm(examples, unit="photo", leave=False, disable=None):
             view = loader.view(example.photo)
-            cases = measure_photo(model, view, example)
+            if rendition is None:
+                cases = measure_photo(model, view, example)
+            else:
+                cases = measure_at_size(model, view, example, rendition)
             photos.append(cases | heatmaps.measure(model, view, example))
     figures = summarise(photos)
     if not figures.keys() - {"heatmap_error", "heatmap_lead_on_mean"}:

@@ -8,13 +8,15 @@ from wellframed.evaluation.ranking import srcc, top_accuracy
 from wellframed.labels.ecssd import read_mask
 from wellframed.labels.example import FACE, Example
 from wellframed.models.base import Model
-from wellframed.records import Target, View
+from wellframed.records import Flag, Target, View
 from wellframed.settings import Rendition
 from wellframed.stages.infer import infer
 
 # A measure's name -> its value in each of the photo's cases.
 # "ATTRIBUTE of MEASURE" holds a value for each of that measure's cases, to split its figure by.
 Cases = dict[str, list[float]]
+
+SAME_RATIO = 0.05  # how far a best crop's ratio may be from that of the size that it judges
 
 
 def measure_photo(model: Model, view: View, example: Example) -> Cases:
@@ -30,6 +32,28 @@ def measure_photo(model: Model, view: View, example: Example) -> Cases:
             cases |= measures(model, view, example)
     if example.main_person is not None:  # the paper reports on these alone
         cases |= {f"{name}_human": values for name, values in cases.items()}
+    return cases
+
+
+def measure_at_size(model: Model, view: View, example: Example, rendition: Rendition) -> Cases:
+    """The job's crop for this size, against the best crops of its ratio and the labelled boxes."""
+    target = rendition.target
+    [crop] = infer(model, view, [target]).crops
+    sides = example.best_crops[:, 2:] - example.best_crops[:, :2]
+    ratios = sides[:, 0] / sides[:, 1]
+    best = example.best_crops[np.abs(np.log(ratios / (target.aspect or ratios))) <= SAME_RATIO]
+    cases: Cases = {
+        "median_kept": [_frame_kept(crop.box, view)],
+        "padded": [float(Flag.PADDED in crop.flags)],
+        "low_resolution": [float(Flag.LOW_RESOLUTION in crop.flags)],
+    }
+    if len(best):
+        cases["iou_at_size"] = [float(iou(np.array([crop.box], float), best).max())]
+    aspect = target.aspect or view.size[0] / view.size[1]
+    for kind, labels in example.regions.items():
+        if len(counted := regions.counted_boxes(kind, labels, view.size)):
+            for name, value in regions.losses(crop, counted, view.size, aspect)._asdict().items():
+                cases[f"{kind}_{name}"] = [] if value is None else [float(value)]
     return cases
 
 

@@ -1,20 +1,22 @@
 """A photograph without its letterbox bars or its border, as a photo of its own."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from wellframed.boxes import Box, frame, holds, to_box
-from wellframed.framing.regions import Detections
+from wellframed.framing.regions import Detections, is_prominent
 from wellframed.records import Target
 
 
 def picture_for(photo: Detections, target: Target) -> Box:
     """The part of the photo in which this target's crop lies."""
-    picture, keep = photo.surround.picture, target.keep
-    if picture is None or target.uncropped or (keep is not None and not holds(picture, keep)):
-        return Box(0, 0, *photo.size)
-    return picture
+    picture, whole = photo.surround.picture, Box(0, 0, *photo.size)
+    if picture is None or target.uncropped or (target.keep and not holds(picture, target.keep)):
+        return whole
+    has_caption = any(is_prominent(one) and not _shows(picture, one.box) for one in photo.regions)
+    return whole if has_caption else picture
 
 
 def inside_border(photo: Detections, picture: Box) -> Detections:
@@ -23,9 +25,7 @@ def inside_border(photo: Detections, picture: Box) -> Detections:
     if size == photo.size:
         return photo
 
-    def shows(box: Box) -> bool:
-        x, y = (box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2
-        return picture.x1 <= x < picture.x2 and picture.y1 <= y < picture.y2
+    shows = partial(_shows, picture)
 
     def within(box: Box) -> Box:
         return to_box(np.array(moved(box, -picture.x1, -picture.y1), float), size)
@@ -44,6 +44,11 @@ def inside_border(photo: Detections, picture: Box) -> Detections:
         subjects=[replace(one, box=within(one.box)) for one in photo.subjects if shows(one.box)],
         subject_map=subject_map,
     )
+
+
+def _shows(picture: Box, box: Box) -> bool:
+    x, y = (box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2
+    return picture.x1 <= x < picture.x2 and picture.y1 <= y < picture.y2
 
 
 def moved(box: Box, x: int, y: int) -> Box:

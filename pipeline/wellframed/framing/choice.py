@@ -177,7 +177,7 @@ def _losses(box: Box, request: _Request) -> tuple[Flag, ...]:
     if subject is not None and holds(box, subject):
         return ()
     flags = loss_flags(box, request.regions)
-    return flags if flags or subject is None else (Flag.SUBJECT_CUT,)
+    return flags if subject is None or Flag.SUBJECT_CUT in flags else (*flags, Flag.SUBJECT_CUT)
 
 
 def _pad(

@@ -87,7 +87,7 @@ class Photo:
         if not may_be_surrounded(stored, stored.shape[2] > len(self._bitmap.channels)):
             return Surround()
         pixels = self.cut(Box(0, 0, *self.size), (width // reduction, height // reduction))
-        return find_surround(pixels, self.size)
+        return find_surround(pixels, self.size, self._format not in ("PNG", "GIF", "TIFF", "array"))
 
     def view(self, size: Size) -> View:
         """The whole photo, upright and in sRGB, scaled to `size`, on a colour where it shows."""

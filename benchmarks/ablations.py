@@ -25,6 +25,7 @@ from wellframed.labels import read_examples
 from wellframed.labels.people_source import people_source
 from wellframed.models.learned import LearnedModel
 from wellframed.network.runner import CachingRunner
+from wellframed.stages.loader import Loader
 from wellframed.storage import open_store
 from wellframed.training.cache import Cache
 from wellframed.training.epochs import SELECTION_SCORE, Epochs
@@ -61,23 +62,23 @@ WITH_PRIOR = {"architecture": {"scorer": {"heatmap_prior": True}}}
 
 
 def train_and_test(setup, examples, cached):
-    loader = Preparer(setup, "cpu").samples().batches
+    samples = Preparer(setup, "cpu").samples()
     epochs, best = Epochs(setup, torch.device("cpu"), cached=cached), None
     network = epochs.trainer.averaged
     while not epochs.finished:
-        epoch = epochs.run_epoch(loader)
+        epoch = epochs.run_epoch(samples)
         if best is None or epoch[SELECTION_SCORE] > best[SELECTION_SCORE]:
             best, weights = epoch, copy.deepcopy(network.state_dict())
     network.load_state_dict(weights)
 
     people = people_source("labels", examples).load(None, None)
     runner, architecture = CachingRunner(network, "cpu", cached), setup.recipe.architecture
-    model = LearnedModel(runner, architecture, epochs.model.lender, people)
-    judge = HeatmapEvaluator(examples if setup.recipe.heatmap_target == "ratings" else [])
-    cases = []
+    model = LearnedModel(runner, architecture, epochs.model.fallback_detector, people)
+    heatmaps = HeatmapEvaluator(examples if setup.recipe.heatmap_target == "ratings" else [])
+    cases, loader = [], Loader(architecture.view_size)
     for example in (one for one in examples if one.split == "test"):
-        view = example.view(architecture.view_size)
-        cases.append(measure_photo(model, view, example) | judge.measure(model, view, example))
+        view = loader.view(example.photo)
+        cases.append(measure_photo(model, view, example) | heatmaps.measure(model, view, example))
     figures = {name: vars(figure) for name, figure in summarise(cases).items()}
     return {"kept": best["epoch"], "history": epochs.history, "test": figures}
 

@@ -32,12 +32,14 @@ def train_and_evaluate(bench: Bench) -> None:
 def _evaluate(_: int, model_name: str, examples: list[Example]) -> str:
     from wellframed.evaluation.measure import measure_photo
     from wellframed.models.lookup import find_model
+    from wellframed.stages.loader import Loader
 
     spec = find_model(model_name)
-    model = spec.load(threads=1)
+    model, loader = spec.load(threads=1), Loader(spec.view_size)
+    loader.view(examples[0].photo)  # starts its process
     began = time.perf_counter()
     for example in examples:
-        measure_photo(model, example.view(spec.view_size), example)
+        measure_photo(model, loader.view(example.photo), example)
     return f"{len(examples) / (time.perf_counter() - began):6.1f} photos/s"
 
 
@@ -62,9 +64,9 @@ def _train(_: int, preset: str, examples: list[Example]) -> str:
             plan_epoch(setup.train, recipe, 0),
         )
         began = time.perf_counter()
-        loader = Preparer(setup, "cpu").samples().batches
+        samples = Preparer(setup, "cpu").samples()
         prepared = time.perf_counter()
-        trainer.fit(loader(steps))
+        trainer.fit(samples.batches(steps))
         rate = sum(map(len, steps)) / (time.perf_counter() - prepared)
     caching = f", after caching features at {len(setup.train) / (prepared - began):.1f} photos/s"
     return f"{rate:6.1f} photos/s{caching if recipe.frozen else ''}"

@@ -3,10 +3,11 @@
 import json
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 from scipy.io import savemat
 
 SIZE = (96, 64)
+CPC_CROPS = [[0, 0, 50, 50], [10, 5, 80, 60], [40, 0, 96, 64]]  # the second is FLMS's best crop
 
 
 def _save_noise(path, random):
@@ -65,11 +66,29 @@ def write_house_style(folder, count):
     return folder / "crops.csv"
 
 
+def write_logos(folder, count):
+    """Photos with a red and white target somewhere in them, and the table of its boxes."""
+    random = np.random.default_rng(2)
+    lines = ["image,x1,y1,x2,y2,split"]
+    for index in range(count):
+        file = folder / "images" / f"{index}.png"
+        _save_noise(file, random)
+        photo, (x, y) = Image.open(file), random.integers(0, (76, 44)).tolist()
+        for ring, colour in ((0, "red"), (3, "white"), (6, "red")):
+            ImageDraw.Draw(photo).ellipse(
+                (x + ring, y + ring, x + 19 - ring, y + 19 - ring), colour
+            )
+        photo.save(file)
+        split = ("test", "validation", "train", "train", "train")[index % 5]
+        lines.append(f"{index}.png,{x},{y},{x + 20},{y + 20},{split}")
+    (folder / "boxes.csv").write_text("\n".join(lines))
+    return folder / "boxes.csv"
+
+
 def write_cpc(folder, count=14):
     random = np.random.default_rng(0)
     (folder / "CollectedAnnotationsRaw").mkdir(parents=True)
-    boxes = [[0, 0, 50, 50], [10, 5, 80, 60], [40, 0, 96, 64]]
-    wrapped = json.dumps(json.dumps({"scores": [[0, 1, 1], [1, 3, 1]], "bboxes": boxes}))
+    wrapped = json.dumps(json.dumps({"scores": [[0, 1, 1], [1, 3, 1]], "bboxes": CPC_CROPS}))
     for index in range(count):
         _save_noise(folder / "images" / f"{index}.jpg", random)
         (folder / "CollectedAnnotationsRaw" / f"{index}.jpg.txt").write_text(wrapped)

@@ -11,7 +11,7 @@ import torch
 from torch.nn.parallel import DistributedDataParallel
 from torch.nn.utils import parameters_to_vector
 
-from support.training import loader_of, tiny_setup
+from support.training import samples_of, tiny_setup
 from wellframed.training.optimisation import Trainer
 
 data, out, rank = sys.argv[1], Path(sys.argv[2]), int(sys.argv[3])
@@ -29,7 +29,7 @@ def step(name, indices, *distribute):
     }
     before = parameters_to_vector(value.flatten() for value in trainable.values())
     specs = [{"example": index, "width": 96, "height": 64, "seed": index} for index in indices]
-    trainer.fit(loader_of(setup)([specs]))
+    trainer.fit(samples_of(setup).batches([specs]))
     update = parameters_to_vector(value.flatten() for value in trainable.values()) - before
     gradients = {key: value.grad for key, value in trainable.items()}
     torch.save({"update": update.detach(), "gradients": gradients}, out / f"{name}.pt")

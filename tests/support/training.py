@@ -1,7 +1,10 @@
 """Training in the test's own process, on a tiny trunk."""
 
+import os
+
 from wellframed.config import merge
 from wellframed.labels import read_examples
+from wellframed.network.architecture import Architecture
 from wellframed.storage import open_store
 from wellframed.training.cache import Cache
 from wellframed.training.prepare import Preparer
@@ -20,10 +23,21 @@ TINY = {
 }
 
 
+class CrashingArchitecture(Architecture):
+    """Aborts any process but the test's own when it meets a photo, as a broken decoder would."""
+
+    test_process: int
+
+    def view_size(self, size, scale=1.0):
+        if os.getpid() != self.test_process:
+            os.abort()
+        return super().view_size(size, scale)
+
+
 def tiny_setup(data, cache, preset, ablation=None, **changes):
     recipe, start = load_recipe(preset, None, merge(TINY, changes), ablation)
     return Setup.of(recipe, start, Cache(open_store(cache)), read_examples([data]))
 
 
-def loader_of(setup):
-    return Preparer(setup, "cpu").samples().batches
+def samples_of(setup):
+    return Preparer(setup, "cpu").samples()

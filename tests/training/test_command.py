@@ -10,10 +10,15 @@ import psutil
 import pytest
 
 from support import REPOSITORY
-from support.labelled import write_cpc, write_flms, write_house_style
+from support.labelled import CPC_CROPS, SIZE, write_cpc, write_flms, write_house_style, write_logos
 from support.processes import kill_tree
 from wellframed import Cropper
+from wellframed.boxes import frame, iou
 from wellframed.cli import main
+from wellframed.framing.protocols import dense_windows
+from wellframed.labels import read_examples
+from wellframed.models.folder import ModelFolder
+from wellframed.photos import Photo
 from wellframed.storage import open_store
 
 TINY_PAPER = """
@@ -81,9 +86,22 @@ def test_two_workers_outlive_a_killed_worker_and_a_killed_driver(tmp_path, bucke
         exported.score(photo, boxes), in_torch.score(photo, boxes), atol=1e-3
     )
     assert exported.people(photo), "it borrows the default model's people head"
-    protocol = "--people", "labels", "--candidates", "dense", "--split", "all"
-    figures = evaluate(capsys, write_flms(tmp_path / "flms"), "--model", out.address, *protocol)
-    assert 0 < figures["iou_free_human"] <= 1 and 0 <= figures["disp_free_human"] < 0.5
+
+    # CPC's ratings put these crops in this order in every photo, and the model must have learnt it.
+    flms = write_flms(tmp_path / "flms")
+    assert np.argsort(exported.score(flms / "image/b.jpg", CPC_CROPS)).tolist() == [0, 2, 1]
+    # With no person labelled, the figures must be those of the best-scored dense candidate.
+    windows = dense_windows(SIZE, None)
+    (flms / "image/a.jpg").write_bytes((flms / "image/b.jpg").read_bytes())
+    (flms / "human_bboxes.json").unlink()
+    chosen = windows[exported.score(flms / "image/b.jpg", windows).argmax()]
+    best_crop = np.array(CPC_CROPS[1], float)
+    protocol = "--model", out.address, "--candidates", "dense", "--split", "all"
+    figures = evaluate(capsys, flms, *protocol)
+    assert figures["iou_free"] == pytest.approx(iou(chosen.round()[None], best_crop[None]).item())
+    assert figures["disp_free"] == pytest.approx(
+        np.mean(abs(chosen.round() - best_crop) / frame(SIZE))
+    )
 
 
 def test_fine_tuning_learns_a_house_style_and_leaves_people_alone(tmp_path, capsys):
@@ -95,7 +113,7 @@ def test_fine_tuning_learns_a_house_style_and_leaves_people_alone(tmp_path, caps
     assert {path.name for path in out.iterdir()} == files | {"look.onnx", "scorer.onnx"}
 
     before, after = (evaluate(capsys, table, "--model", model) for model in ("default", out))
-    assert after["iou_ratio_given"] > before["iou_ratio_given"] + 0.08
+    assert after["iou_ratio_given"] > max(before["iou_ratio_given"] + 0.1, 0.75)
     default, tuned = Cropper(), Cropper(out)
     for photo in (REPOSITORY / "samples").glob("*.jpg"):
         assert tuned.people(photo) == default.people(photo)
@@ -103,6 +121,27 @@ def test_fine_tuning_learns_a_house_style_and_leaves_people_alone(tmp_path, caps
 
     assert main(["train", str(table), "--out", str(out)]) == 2
     assert "already has a settings.json" in capsys.readouterr().err
+
+
+def test_a_logo_is_learnt_and_nothing_else_changes(tmp_path):
+    table, out = write_logos(tmp_path / "logo", count=30), tmp_path / "model"
+    with training(table, "--out", out, "--preset", "custom-regions", "--epochs", "12") as driver:
+        driver.communicate(timeout=600)
+    assert driver.returncode == 0
+    folder, default = ModelFolder.read(out), ModelFolder.read()
+    kinds = folder.settings.architecture.region_kinds
+    assert kinds == (*default.settings.architecture.region_kinds, "logo")
+
+    for example in (one for one in read_examples([table]) if one.split == "test"):
+        pixels = Photo(example.photo).view(folder.view_size(SIZE)).pixels[None]
+        old, new = (model.runner(None, 1).infer(pixels) for model in (default, folder))
+        for kept, before in zip([*new[:3], new[3][:, :-1]], old, strict=False):
+            np.testing.assert_allclose(kept, before, atol=1e-4)
+        logo = new[3][0, -1]
+        row, column = np.unravel_index(logo[0].argmax(), logo[0].shape)
+        in_cells = np.add((column, row) * 2, 0.5) + logo[1:, row, column] * (-1, -1, 1, 1)
+        box = in_cells / frame(logo[0].shape[::-1]) * frame(SIZE)
+        assert iou(box[None], example.regions["logo"].boxes) > 0.5
 
 
 def test_evaluation_gives_each_measure_and_draws_heatmaps(data, tmp_path, capsys):
@@ -120,6 +159,8 @@ def test_evaluation_gives_each_measure_and_draws_heatmaps(data, tmp_path, capsys
     [
         ("gaicd", ["--preset", "light"], "labelled with people"),
         ("coco", [], "scored or best crops"),
+        ("coco", ["--preset", "regions"], "text, or --text-labeller"),
+        ("coco", ["--preset", "custom-regions"], "region of your own"),
         ("", ["--epochs", "0"], "epochs"),
         ("nowhere", [], "No such file"),
     ],

@@ -2,12 +2,12 @@ import copy
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import torch
 
-from support import REPOSITORY
-from support.training import loader_of, tiny_setup
+from support.training import CrashingArchitecture, samples_of, tiny_setup
 from wellframed import WellframedError
 from wellframed.network.model import Network
 from wellframed.training.epochs import Epochs
@@ -21,14 +21,13 @@ def test_every_loss_falls_and_the_early_trunk_stays(data, tmp_path):
     setup = tiny_setup(
         data, tmp_path / "cache", "light", epochs=6, learning_rate=5e-3, teachers=["default"]
     )
-    epochs, loader = Epochs(setup, CPU), loader_of(setup)
+    epochs, samples = Epochs(setup, CPU), samples_of(setup)
     after = epochs.trainer.network.trunk.body
     before = copy.deepcopy(after)
     while not epochs.finished:
-        epochs.run_epoch(loader)
+        epochs.run_epoch(samples)
     first, *_, last = (epoch["losses"] for epoch in epochs.history)
-    assert set(first) == set(setup.recipe.losses.model_dump())
-    del first["faces"]  # it counts where heads are seen, so at first it grows
+    assert set(first) == set(setup.recipe.losses.model_dump()) - {"text", "regions", "region_boxes"}
     assert all(last[name] < first[name] for name in first), (first, last)
     assert torch.equal(before.conv_stem.weight, after.conv_stem.weight)
     assert not torch.equal(before.blocks[-1][0].conv_pw.weight, after.blocks[-1][0].conv_pw.weight)
@@ -45,19 +44,19 @@ def test_without_best_crops_the_ratings_alone_choose(data, tmp_path):
 def test_a_dinov2_teacher_learns_from_one_pass_over_each_photo(data, tmp_path):
     dinov2 = {"trunk": "dinov2", "view_side": 64}
     setup = tiny_setup(data / "gaicd", tmp_path / "cache", "teacher", architecture=dinov2)
-    epochs, loader = Epochs(setup, CPU, rank=1), loader_of(setup)
-    first, *_, last = (epochs.run_epoch(loader)["losses"]["rating"] for _ in range(3))
+    epochs, samples = Epochs(setup, CPU, rank=1), samples_of(setup)
+    first, *_, last = (epochs.run_epoch(samples)["losses"]["rating"] for _ in range(3))
     assert last < first
     assert len(list((tmp_path / "cache/features").iterdir())) == len(setup.train)
 
 
 def test_a_restored_run_goes_on_as_the_first_would(data, tmp_path):
     setup = tiny_setup(data, tmp_path / "cache", "light", architecture={"scorer": {"dropout": 0.3}})
-    first, second, loader = Epochs(setup, CPU), Epochs(setup, CPU), loader_of(setup)
-    first.run_epoch(loader)
+    first, second, samples = Epochs(setup, CPU), Epochs(setup, CPU), samples_of(setup)
+    first.run_epoch(samples)
     first.save(tmp_path)
     second.restore(tmp_path)
-    assert first.run_epoch(loader) == second.run_epoch(loader)
+    assert first.run_epoch(samples) == second.run_epoch(samples)
 
 
 def test_no_test_photo_reaches_training(data, tmp_path):
@@ -69,13 +68,23 @@ def test_no_test_photo_reaches_training(data, tmp_path):
     assert {one.split for one in setup.validation} == {"validation"}
 
 
+@pytest.mark.parametrize("index", [0, -1], ids=["training", "validation"])
+def test_a_photo_that_crashes_the_decoder_is_named(data, tmp_path, index):
+    setup = tiny_setup(data / "gaicd", tmp_path / "cache", "light")
+    crashing = {"architecture": CrashingArchitecture(test_process=os.getpid())}
+    prepare = Preparer(replace(setup, recipe=setup.recipe.model_copy(update=crashing)), "cpu")
+    with pytest.raises(WellframedError, match="the decoder crashed") as raised:
+        prepare(index)
+    assert setup.examples[index].photo in str(raised.value)
+
+
 def test_the_twelve_rows_differ_and_each_learns(data, tmp_path):
     recipes = set()
     for row in ABLATIONS:
         setup = tiny_setup(data / "gaicd", tmp_path / "cache", "paper", row, tune="scorer")
         trainer = Epochs(setup, CPU, rank=1).trainer
         spec = {"width": 96, "height": 64, "seed": 0}
-        (batch,) = loader_of(setup)([[spec | {"example": index} for index in range(2)]])
+        (batch,) = samples_of(setup).batches([[spec | {"example": index} for index in range(2)]])
         trainer.total_steps = 12
         assert trainer.fit([batch])["rating"] > trainer.fit([batch] * 10)["rating"], row
         recipes.add(setup.recipe.model_dump_json())
@@ -109,7 +118,7 @@ def test_a_second_run_reuses_the_cache_until_a_photo_changes(data, tmp_path):
         return {path: path.stat().st_mtime_ns for path in (tmp_path / "cache").glob("*/*.parquet")}
 
     first = prepare()
-    assert {path.parent.name for path in first} == {"features", "people", "saliency"}
+    assert {path.parent.name for path in first} == {"features", "people", "saliency", "views"}
     assert prepare() == first
     (data / "gaicd/images/train/1.jpg").write_bytes((data / "fcdb/data/1.jpg").read_bytes())
     assert len(prepare()) == len(first) + 4
@@ -117,7 +126,7 @@ def test_a_second_run_reuses_the_cache_until_a_photo_changes(data, tmp_path):
 
 def test_one_and_two_workers_make_the_same_update(data, tmp_path):
     program = [sys.executable, "-m", "support.one_update", data / "gaicd", tmp_path]
-    environment = os.environ | {"PYTHONPATH": str(REPOSITORY / "tests"), "OMP_NUM_THREADS": "1"}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"}
     workers = [subprocess.Popen([*program, rank], env=environment) for rank in "01"]
     try:
         assert [worker.wait(timeout=300) for worker in workers] == [0, 0]

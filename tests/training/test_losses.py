@@ -5,7 +5,9 @@ import torch
 
 from wellframed.network.detection import DetectionOutput
 from wellframed.training.crop_targets import NO_GROUP
+from wellframed.training.detection_targets import FACE, FACING, HEATMAP
 from wellframed.training.losses import (
+    BOX_NORMALISER,
     face_loss,
     heatmap_loss,
     overlap_loss,
@@ -13,7 +15,6 @@ from wellframed.training.losses import (
     regression_loss,
     teachers_loss,
 )
-from wellframed.training.people_target import FACE, FACING
 
 GROUPS = torch.tensor([[0, 0, 0, NO_GROUP]])
 RATINGS = torch.tensor([[1.0, 2, 4, 99]])
@@ -47,7 +48,7 @@ def test_overlaps_and_teachers_count_up_to_a_shift_and_only_where_known():
     assert teachers_loss(torch.zeros(1, 3, 2), teacher_targets).item() == pytest.approx(0.9)
 
 
-def test_faces_count_only_where_a_head_is_seen_and_labelled():
+def test_faces_count_only_where_a_head_is_labelled_or_predicted():
     people = torch.full((1, FACING + 1, 1, 3), torch.nan)
     people[0, FACE, 0, :2], people[0, FACING, 0, :2] = 1, -1
 
@@ -58,3 +59,5 @@ def test_faces_count_only_where_a_head_is_seen_and_labelled():
     seen = [30, -30, 30]
     assert loss(seen, [30, -30, -30], [-1, 1, 1]) == pytest.approx(0)
     assert loss(seen, [-30, 30, 30], [-1] * 3) > loss(seen, [30] * 3, [1, -1, -1]) > 0.1
+    people[0, HEATMAP, 0, 1] = 1
+    assert loss(seen, [30, -30, -30], [-1, -1, 1]) == pytest.approx(30 / BOX_NORMALISER)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -5,14 +7,13 @@ import pytest
 from wellframed.boxes import frame
 from wellframed.labels.example import Example, PeopleLabels
 from wellframed.models.people import find_people
-from wellframed.photos import Photo
 from wellframed.training.augment import Transform, random_transform
 from wellframed.training.crop_targets import NO_GROUP, crop_targets
-from wellframed.training.people_target import (
+from wellframed.training.detection_targets import (
     FACE,
     FACING,
-    HEAD_OFFSETS,
     HEATMAP,
+    OFFSETS,
     VALID,
     people_target,
 )
@@ -39,7 +40,8 @@ def test_labels_move_with_the_pixels(seed):
     transform = random_transform(
         example, (256, 192), np.random.default_rng(seed), Recipe(), whole=False
     )
-    ys, xs = np.nonzero(transform.apply_to_photo(Photo(pixels), (256, 192))[..., 0] > 127)
+    transform = replace(transform, quarter_turns=seed % 4)
+    ys, xs = np.nonzero(transform.apply_to_photo(pixels, SIZE, (256, 192))[..., 0] > 127)
     expected = transform.apply_to_boxes(PEOPLE.heads)[0].clip(0, 1) * frame((256, 192))
     assert [xs.min(), ys.min(), xs.max() + 1, ys.max() + 1] == pytest.approx(expected, abs=1.1)
 
@@ -52,7 +54,7 @@ def test_a_heatmap_moves_with_the_view():
 
 def test_the_people_target_decodes_to_its_labels_and_ignores_the_unknown():
     target = people_target(PEOPLE, Transform(np.array([0.0, 0, *SIZE]), False), (40, 30))
-    (person,) = find_people(np.concatenate([target[[HEATMAP]], target[HEAD_OFFSETS.start :]]), SIZE)
+    (person,) = find_people(np.concatenate([target[[HEATMAP]], target[OFFSETS.start :]]), SIZE)
     assert (person.head, person.box) == (tuple(PEOPLE.heads[0]), tuple(PEOPLE.bodies[0]))
     assert not target[VALID, :10, :5].any() and target[VALID, 10:].all()
     assert (person.face, person.facing) == (1, 0.5)

@@ -8,7 +8,7 @@ import numpy as np
 
 from wellframed.boxes import Floats
 from wellframed.errors import WellframedError
-from wellframed.labels.example import ANIMAL_HEAD, FACE, Example, RegionLabels
+from wellframed.labels.example import ANIMAL_HEAD, FACE, Example, RegionLabels, outline_of
 from wellframed.labels.folder import Folder, checked
 from wellframed.labels.table import MISNAMED_SPLIT, optional_cells, read_photos, refuse_misnamed
 from wellframed.storage import open_parent, read_file
@@ -46,7 +46,7 @@ def read_box_table(address: str) -> list[Example]:
     dataset = PurePosixPath(store.address).name
     home = store.locate(IMAGES) if IMAGES in store.folders() else store.address
     boxes = _boxes(rows)
-    has_box = ~np.isnan(boxes).all(1)
+    has_box = np.asarray(~np.isnan(boxes).all(1))
     kinds, ignored = _kinds(rows, has_box, dataset), _ignored(rows)
     all_kinds = sorted(set(kinds.tolist()) - {""})
     outlines = optional_cells(rows, "outline")
@@ -58,7 +58,9 @@ def read_box_table(address: str) -> list[Example]:
             return RegionLabels(inside, ignored[chosen], tuple(polygons))
 
         own = own[has_box[own]]
-        regions = {kind: labels(own[kinds[own] == kind].tolist()) for kind in all_kinds}
+        regions = {
+            kind: labels([int(row) for row in own[kinds[own] == kind]]) for kind in all_kinds
+        }
         return replace(example, regions=regions)
 
     return read_photos(rows, "image", home, dataset, labelled)
@@ -101,4 +103,4 @@ def _outline(rows: Rows, row: int, cell: object, box: Floats) -> Floats:
         points = np.array(str(cell or "").split(), float).reshape(-1, 2)
     except ValueError:
         raise WellframedError(f"{rows.where(row)}: outline must be x y pairs") from None
-    return points if len(points) >= 3 else box[[[0, 1], [2, 1], [2, 3], [0, 3]]]
+    return points if len(points) >= 3 else outline_of(box)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
@@ -40,7 +40,18 @@ class RegionLabels:
 
     boxes: Floats = field(default_factory=lambda: _none(4))
     ignored: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))  # [N]: not counted
-    outlines: tuple[Floats, ...] = ()  # a polygon [P, 2] for each box
+    outlines: tuple[Floats, ...] = ()  # a polygon [P, 2] for each box, if any has one
+
+    @classmethod
+    def of_outlines(cls, outlines: Sequence[Floats], ignored: Sequence[bool]) -> "RegionLabels":
+        boxes = np.reshape([[*one.min(0), *one.max(0)] for one in outlines], (-1, 4))
+        return cls(boxes, np.array(ignored, bool), tuple(outlines))
+
+
+def outline_of(box: Floats) -> Floats:
+    """A box's corners, clockwise from the top left: [4, 2]."""
+    corners: Floats = box[[[0, 1], [2, 1], [2, 3], [0, 3]]]
+    return corners
 
 
 @dataclass(frozen=True)
@@ -48,7 +59,7 @@ class Example:
     """Boxes are in pixels of the upright photo. A kind of label that it lacks is empty or None."""
 
     dataset: str
-    photo: str  # a path or an s3:// address
+    photo: str  # a path or a bucket's URL
     size: Size
     split: Split
     checksum: str = ""  # of the photo's bytes, unless it is one of COCO's
@@ -78,6 +89,10 @@ class Example:
     def can_validate_scorer(self) -> bool:
         """Whether a scorer can be measured on it."""
         return bool(len(self.best_crops) or len(set(self.ratings)) > 1)
+
+    @property
+    def custom_kinds(self) -> set[str]:
+        return set(self.regions) - {FACE, TEXT, ANIMAL_HEAD}
 
     def fingerprint(self) -> bytes:
         """Of the photo and its labels, not of where they lie: a submitted job's folder moves."""

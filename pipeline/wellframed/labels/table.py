@@ -1,7 +1,5 @@
 """Users' own labels: a CSV or Parquet table with one row for each scored or best crop."""
 
-import os
-import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -13,7 +11,7 @@ from wellframed.boxes import Floats
 from wellframed.errors import WellframedError
 from wellframed.labels.example import Example, Split
 from wellframed.labels.folder import checked, checked_rating, in_threads
-from wellframed.storage import open_parent, read_file
+from wellframed.storage import join_address, open_parent, read_file
 from wellframed.tables.numbers import CORNERS, boxes_in, numbers_in
 from wellframed.tables.parse import Rows, parse_table
 
@@ -66,7 +64,7 @@ def read_photos(
     for row, photo in enumerate(rows.table[column].to_pylist()):
         if not photo:
             raise WellframedError(f"{rows.where(row)}: the {column} is empty")
-        rows_of[_locate(str(photo), home)].append(row)
+        rows_of[join_address(home, str(photo))].append(row)
 
     def read(photo: str) -> Example:
         own = rows_of[photo]
@@ -93,15 +91,6 @@ def refuse_misnamed(rows: Rows, meant_for: Mapping[str, str]) -> None:
             raise WellframedError(
                 f"{rows.file}: rename the column {name!r} to {meant!r}, or drop it"
             )
-
-
-def _locate(photo: str, home: str) -> str:
-    """One spelling for each photo, or its rows could fall into two splits."""
-    if "://" in photo:
-        return photo
-    if "://" in home and not photo.startswith("/"):
-        return f"{home}/{posixpath.normpath(photo)}"
-    return os.path.normpath(posixpath.join(home, photo))
 
 
 def _one_split(rows: Rows, cells: dict[int, object]) -> Split | None:

@@ -10,6 +10,7 @@ from wellframed.settings import Settings
 
 FINEST_STRIDE, COARSEST_STRIDE = 8, 32
 DINOV2 = "dinov2"
+STANDARD_KINDS = ("text", "animal_head")
 MAX_VIEW_ASPECT = 4.0  # a longer panorama is squeezed to this ratio
 
 
@@ -86,10 +87,23 @@ class Architecture(Settings):
     """The crop choice charges for leaving out a subject. Fine-tuning may turn it off."""
 
     @model_validator(mode="after")
-    def _has_cues(self) -> Self:
+    def _heads_fit_together(self) -> Self:
         if self.scorer.cues and not self.has_finder:
             raise ValueError("scorer.cues needs has_finder")
+        if self.region_kinds and not self.has_finder:
+            raise ValueError("region_kinds needs has_finder")
+        if self.region_kinds != self.standard_kinds + self.custom_kinds:
+            raise ValueError(f"region_kinds must begin with {' and '.join(STANDARD_KINDS)}")
         return self
+
+    @property
+    def standard_kinds(self) -> tuple[str, ...]:
+        return STANDARD_KINDS if set(STANDARD_KINDS) & set(self.region_kinds) else ()
+
+    @property
+    def custom_kinds(self) -> tuple[str, ...]:
+        """Users' own kinds have a head to themselves, so training them harms nothing else."""
+        return tuple(kind for kind in self.region_kinds if kind not in STANDARD_KINDS)
 
     def view_size(self, size: Size, scale: float = 1.0) -> Size:
         stretch = math.sqrt(min(max(size[0] / size[1], 1 / MAX_VIEW_ASPECT), MAX_VIEW_ASPECT))

@@ -1,4 +1,7 @@
-"""The people and subject heads: one small decoder on the trunk's maps."""
+"""The detection heads: small decoders on the trunk's maps, with outputs at stride 8.
+
+Offsets are LTRB: the distances from a cell's centre to a box's four edges, in cells.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,13 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-OUTPUTS = 12
-PRIOR_LOGIT = -3.0  # a head's starting logit: most cells hold none
+DETECTION_OUTPUTS = 12
+REGION_OUTPUTS = 5  # for each kind: a logit and four offsets
+CORRECTIONS = 10  # to a head's logit, its offsets, the body's offsets and the face's logit
+PRIOR_LOGIT = -3.0  # the starting logit: most cells hold nothing
 
 
 class DetectionOutput(NamedTuple):
-    """Maps at stride 8. Offsets go left, top, right and bottom from a cell's centre, in cells."""
-
     head_logit: Tensor  # [B, h, w]: the cell is the centre of a head
     head_offsets: Tensor  # [B, 4, h, w]: to the edges of that head
     person_offsets: Tensor  # [B, 4, h, w]: to the edges of that person's body
@@ -23,9 +26,11 @@ class DetectionOutput(NamedTuple):
     context: Tensor  # [B, channels, h / 2, w / 2]: the decoder's own map at stride 16
 
 
-def _layer(inputs: int, outputs: int, kernel: int = 3, dilation: int = 1) -> nn.Module:
+def _layer(
+    inputs: int, outputs: int, kernel: int = 3, dilation: int = 1, stride: int = 1
+) -> nn.Module:
     padding = dilation * (kernel // 2)
-    convolution = nn.Conv2d(inputs, outputs, kernel, 1, padding, dilation, bias=False)
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
 
 
@@ -34,31 +39,100 @@ def _upsampled(maps: Tensor) -> Tensor:
     return upsampled
 
 
-class DetectionHead(nn.Module):
-    def __init__(self, tap_channels: Sequence[int], channels: int) -> None:
+def _offsets(raw: Tensor) -> Tensor:
+    return 2 * raw.clamp(max=5).exp()
+
+
+class Decoder(nn.Module):
+    """A feature pyramid from the maps at strides 32, 16 and 8 down to stride 8."""
+
+    def __init__(self, tap_channels: Sequence[int], channels: int, outputs: int) -> None:
         super().__init__()
-        fine = channels * 3 // 4
-        self.tap32 = _layer(tap_channels[2], channels, 1)
+        fine = self.fine_channels = channels * 3 // 4
+        self.tap32 = _layer(tap_channels[-1], channels, 1)
         self.wide = nn.Sequential(_layer(channels, channels), _layer(channels, channels, 3, 2))
-        self.tap16 = _layer(tap_channels[1], channels, 1)
+        self.tap16 = _layer(tap_channels[-2], channels, 1)
         self.middle = nn.Sequential(_layer(channels, channels), _layer(channels, channels))
         self.narrow = _layer(channels, fine, 1)
-        self.tap8 = _layer(tap_channels[0], fine, 1)
+        self.tap8 = _layer(tap_channels[-3], fine, 1)
         self.fine = _layer(fine, fine)
-        self.out = nn.Conv2d(fine, OUTPUTS, 1)
+        self.out = nn.Conv2d(fine, outputs, 1)
         # Sizes and subjects follow from wide context, so stride 16 predicts directly too.
-        self.coarse_out = nn.Conv2d(channels, OUTPUTS, 1)
+        self.coarse_out = nn.Conv2d(channels, outputs, 1)
+
+    def decode(self, at8: Tensor, at16: Tensor, at32: Tensor) -> tuple[Tensor, Tensor]:
+        """From the projected maps to the raw outputs and the map at stride 16."""
+        context = self.middle(at16 + _upsampled(at32 + self.wide(at32)))
+        fine = self.fine(at8 + _upsampled(self.narrow(context)))
+        return self.out(fine).float() + _upsampled(self.coarse_out(context).float()), context
+
+
+class DetectionHead(Decoder):
+    """People and the salient subject. It is trained with the trunk, and the scorer reads it."""
+
+    def __init__(self, tap_channels: Sequence[int], channels: int) -> None:
+        super().__init__(tap_channels, channels, DETECTION_OUTPUTS)
 
     def forward(self, taps: Sequence[Tensor]) -> DetectionOutput:
-        coarse = self.tap32(taps[2])
-        context = self.middle(self.tap16(taps[1]) + _upsampled(coarse + self.wide(coarse)))
-        fine = self.fine(self.tap8(taps[0]) + _upsampled(self.narrow(context)))
-        raw = self.out(fine).float() + _upsampled(self.coarse_out(context).float())
-        head_offsets = 2 * raw[:, 1:5].clamp(max=5).exp()
+        raw, context = self.decode(self.tap8(taps[-3]), self.tap16(taps[-2]), self.tap32(taps[-1]))
+        head_offsets = _offsets(raw[:, 1:5])
         # A body is measured in its own head's size, which makes it the same at any distance.
         head = head_offsets.detach()
-        person_offsets = head + 2 * head.mean(1, keepdim=True) * torch.exp(raw[:, 5:9].clamp(max=4))
+        person_offsets = head + 2 * head.mean(1, keepdim=True) * raw[:, 5:9].clamp(max=4).exp()
         subject, face, facing = raw[:, 9], raw[:, 10], raw[:, 11].tanh()
         return DetectionOutput(
             raw[:, 0] + PRIOR_LOGIT, head_offsets, person_offsets, subject, face, facing, context
         )
+
+
+class RegionHead(Decoder):
+    """Further kinds of region. It is trained on a frozen network, so the scores do not change.
+
+    With `corrects_people` it also adds a residual to the detection head's people.
+    """
+
+    def __init__(
+        self, tap_channels: Sequence[int], channels: int, kinds: int, corrects_people: bool
+    ) -> None:
+        self.kinds, self.corrects_people = kinds, corrects_people
+        outputs = kinds * REGION_OUTPUTS + corrects_people * CORRECTIONS
+        super().__init__(tap_channels, channels, outputs)
+        # Strokes and small faces need finer detail than stride 8 keeps.
+        self.tap4 = _layer(tap_channels[-4], self.fine_channels, stride=2)
+        self.context = nn.Conv2d(channels, channels, 1)
+        for layer in (self.out, self.coarse_out, self.context):
+            for parameter in layer.parameters():
+                nn.init.zeros_(parameter)
+
+    def start_from(self, trained: Decoder) -> None:
+        """Copy the hidden layers, which already tell heads and objects from background."""
+        hidden = {key: value for key, value in trained.state_dict().items() if "out." not in key}
+        self.load_state_dict(hidden, strict=False)
+
+    def forward(
+        self, taps: Sequence[Tensor], detections: DetectionOutput
+    ) -> tuple[Tensor, DetectionOutput]:
+        """[B, kinds, 5, h, w] of a logit and its offsets, and the corrected detections."""
+        raw, _ = self.decode(
+            self.tap8(taps[-3]) + self.tap4(taps[-4]),
+            self.tap16(taps[-2]) + self.context(detections.context),
+            self.tap32(taps[-1]),
+        )
+        count = self.kinds * REGION_OUTPUTS
+        own = torch.unflatten(raw[:, :count], 1, (self.kinds, REGION_OUTPUTS))
+        regions = torch.cat([own[:, :, :1] + PRIOR_LOGIT, _offsets(own[:, :, 1:])], 2)
+        if self.corrects_people:
+            detections = _corrected(detections, raw[:, count:])
+        return regions, detections
+
+
+def _corrected(detections: DetectionOutput, residual: Tensor) -> DetectionOutput:
+    scales = residual[:, 1:9].clamp(max=3).exp()
+    head_offsets = detections.head_offsets * scales[:, :4]
+    beyond_head = (detections.person_offsets - detections.head_offsets) * scales[:, 4:]
+    return detections._replace(
+        head_logit=detections.head_logit + residual[:, 0],
+        head_offsets=head_offsets,
+        person_offsets=head_offsets.detach() + beyond_head,
+        face_logit=detections.face_logit + residual[:, 9],
+    )

@@ -36,7 +36,7 @@ def export_network(trained: Network) -> tuple[bytes, bytes, bytes]:
     trunk = _graph(
         network,
         {"pixels": (pixels, {0: batch, 1: COARSEST_STRIDE * rows, 2: COARSEST_STRIDE * columns})},
-        ["basic", "people", "subjects"] if network.finder else ["basic"],
+        ["basic", "people", "subjects", "regions"][: len(network(pixels))],
     )
     basic = torch.zeros(2, network.architecture.scorer.channels, 12, 14)
     scorer = _graph(

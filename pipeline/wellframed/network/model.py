@@ -12,25 +12,25 @@ from torch.nn import functional
 
 from wellframed.errors import WellframedError
 from wellframed.network.architecture import DINOV2, Architecture
-from wellframed.network.detection import DetectionHead, DetectionOutput
+from wellframed.network.detection import DetectionHead, DetectionOutput, RegionHead
 from wellframed.network.dinov2 import WIDTH, Dinov2
 from wellframed.network.scorer import Scorer
 
 
 class Trunk(nn.Module):
-    """uint8 RGB [B, H, W, 3] -> maps at strides 8, 16 and 32."""
+    """uint8 RGB [B, H, W, 3] -> maps at strides 8, 16 and 32, after one at 4 if `taps` is 4."""
 
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, name: str, pretrained: bool) -> None:
+    def __init__(self, name: str, pretrained: bool, taps: int = 3) -> None:
         super().__init__()
         self.body: nn.Module
         if name == DINOV2:
             self.body, self.channels = Dinov2(pretrained), [WIDTH] * 3
         elif timm.is_model(name):
             self.body = timm.create_model(
-                name, pretrained=pretrained, features_only=True, out_indices=(-3, -2, -1)
+                name, pretrained=pretrained, features_only=True, out_indices=tuple(range(-taps, 0))
             )
             self.stages = cast(FeatureInfo, self.body.feature_info)
             self.channels = self.stages.channels()
@@ -45,7 +45,7 @@ class Trunk(nn.Module):
         Depthwise kernels are frozen too; on a CPU their gradients cost more than all the rest.
         """
         self.requires_grad_(False)
-        finest = self.stages.module_name()[0]
+        finest = self.stages.module_name()[-3]
         layers = list(self.body.named_modules())
         early = [name == finest or name.startswith(f"{finest}.") for name, _ in layers]
         first_late = len(early) - early[::-1].index(True)
@@ -91,7 +91,8 @@ class Features(NamedTuple):
     """All that comes before the scorer's own layers, and so is fixed while the trunk is frozen."""
 
     features: list[Tensor]  # the trunk's maps at strides 16, 16 and 32; then the cues, if any
-    detections: DetectionOutput | None
+    detections: DetectionOutput | None = None
+    regions: Tensor | None = None  # see `RegionHead`
 
 
 class Network(nn.Module):
@@ -100,20 +101,26 @@ class Network(nn.Module):
     def __init__(self, architecture: Architecture, pretrained: bool = False) -> None:
         super().__init__()
         self.architecture = architecture
-        self.trunk = Trunk(architecture.trunk, pretrained)
-        channels = self.trunk.channels
-        self.finder = (
-            DetectionHead(channels, architecture.decoder_channels)
-            if architecture.has_finder
-            else None
-        )
-        self.basic_map = BasicMap(channels, architecture)
+        self.trunk = Trunk(architecture.trunk, pretrained, 4 if architecture.region_kinds else 3)
+        channels, width = self.trunk.channels, architecture.decoder_channels
+        # Stored weights know the detection head by this name.
+        self.finder = DetectionHead(channels, width) if architecture.has_finder else None
+        self.region_heads = nn.ModuleDict()
+        for name, kinds in (
+            ("standard", architecture.standard_kinds),
+            ("custom", architecture.custom_kinds),
+        ):
+            if kinds:
+                self.region_heads[name] = RegionHead(
+                    channels, width, len(kinds), name == "standard"
+                )
+        self.basic_map = BasicMap(channels[-3:], architecture)
         self.scorer = Scorer(architecture.scorer)
 
     def encode(self, pixels: Tensor) -> Features:
         taps = self.trunk(pixels)
         detections = None if self.finder is None else self.finder(taps)
-        features = [functional.avg_pool2d(taps[0], 2), taps[1], taps[2]]
+        features = [functional.avg_pool2d(taps[-3], 2), taps[-2], taps[-1]]
         if self.architecture.scorer.normalise:
             features = [functional.group_norm(tap, 1) for tap in features]
         if detections is not None and self.architecture.scorer.cues:
@@ -122,14 +129,21 @@ class Network(nn.Module):
             ).sigmoid()
             cues = torch.cat([detections.context, 4 * functional.avg_pool2d(probabilities, 2)], 1)
             features.append(cues.detach())
-        return Features(features, detections)
+        regions = []
+        for head in self.region_heads.values():
+            maps, detections = head(taps, detections)
+            regions.append(maps)
+        return Features(features, detections, torch.cat(regions, 1) if regions else None)
 
     def maps(self, encoded: Features) -> list[Tensor]:
-        """The basic map and then, with a detection head, the people map and the subject map."""
+        """The basic map and then, if it has those heads, the people, subjects and regions."""
         basic, detections = self.basic_map(encoded.features), encoded.detections
         if detections is None:
             return [basic]
-        return [basic, people_map(detections), detections.subject_logit.sigmoid()]
+        maps = [basic, people_map(detections), detections.subject_logit.sigmoid()]
+        if (regions := encoded.regions) is not None:
+            maps.append(torch.cat([regions[:, :, :1].sigmoid(), regions[:, :, 1:]], 2))
+        return maps
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
         return self.maps(self.encode(pixels))

@@ -16,6 +16,7 @@ CLOSE_UP_PROBABILITY = 0.15
 WIDER_PROBABILITY = 0.25
 DIM_PROBABILITY = 0.15
 MAX_ENLARGEMENT = 5
+SKIN_YCRCB = np.array([0, 133, 77]), np.array([255, 175, 127])
 LUMA = np.array([0.299, 0.587, 0.114])
 
 
@@ -23,15 +24,26 @@ LUMA = np.array([0.299, 0.587, 0.114])
 class Transform:
     region: Floats  # the box of the photo that fills the view; may reach beyond the photo
     mirrored: bool
+    quarter_turns: int = 0  # anticlockwise, after mirroring
+    fill: Floats | None = None  # the colour beyond the photo; None repeats its edge
 
     @property
     def sides(self) -> Floats:
         return self.region[2:] - self.region[:2]
 
+    def apply_to_points(self, points: Floats) -> Floats:
+        """[..., 2] in the photo's pixels -> in fractions of the view."""
+        moved: Floats = (points - self.region[:2]) / self.sides
+        if self.mirrored:
+            moved = moved * (-1, 1) + (1, 0)
+        for _ in range(self.quarter_turns):
+            moved = moved[..., ::-1] * (1, -1) + (0, 1)
+        return moved
+
     def apply_to_boxes(self, boxes: Floats) -> Floats:
-        """Boxes in the photo's pixels -> in fractions of the view."""
-        moved: Floats = (boxes - np.tile(self.region[:2], 2)) / np.tile(self.sides, 2)
-        return moved[..., [2, 1, 0, 3]] * (-1, 1, -1, 1) + (1, 0, 1, 0) if self.mirrored else moved
+        """[..., 4] in the photo's pixels -> in fractions of the view."""
+        first, second = self.apply_to_points(boxes[..., :2]), self.apply_to_points(boxes[..., 2:])
+        return np.concatenate([np.minimum(first, second), np.maximum(first, second)], -1)
 
     def apply_to_map(self, values: Floats, size: Size, side: int) -> Floats:
         """A square map over a whole photo of this `size` -> one of `side` over the view."""
@@ -41,28 +53,34 @@ class Transform:
         shown: Floats = rows @ values @ columns.T / (rows[0].sum() * columns[0].sum())
         return shown[:, ::-1] if self.mirrored else shown
 
-    def apply_to_photo(self, photo: Photo, size: Size) -> Pixels:
-        """Shrinks as the job does, then moves and enlarges. The edge fills what lies beyond."""
-        scale = np.minimum(size / self.sides, 1)
-        columns, rows = np.maximum(np.rint(scale * photo.size), 1).astype(int).tolist()
-        x1, y1, x2, y2 = self.region / frame(photo.size) * frame((columns, rows))
-        across, down = (x2 - x1) / size[0], (y2 - y1) / size[1]
+    def apply_to_photo(self, photo: Pixels, size: Size, view: Size) -> Pixels:
+        """`photo` is a copy of any scale of one of this `size`. It shrinks as in the job."""
+        if self.quarter_turns % 2:
+            view = view[::-1]
+        wanted = np.rint(view / self.sides * size).clip(1, photo.shape[1::-1])
+        columns, rows = wanted.astype(int).tolist()
+        x1, y1, x2, y2 = self.region / frame(size) * frame((columns, rows))
+        across, down = (x2 - x1) / view[0], (y2 - y1) / view[1]
         back = np.array([[across, 0, x1 + (across - 1) / 2], [0, down, y1 + (down - 1) / 2]])
         pixels = cv2.warpAffine(
-            photo.view((columns, rows)).pixels,
+            Photo(photo).view((columns, rows)).pixels,
             back,
-            size,
+            view,
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_REPLICATE,
+            borderMode=cv2.BORDER_REPLICATE if self.fill is None else cv2.BORDER_CONSTANT,
+            borderValue=(0,) if self.fill is None else self.fill.tolist(),
         )
-        return np.asarray(cv2.flip(pixels, 1) if self.mirrored else pixels, np.uint8)
+        if self.mirrored:
+            pixels = cv2.flip(pixels, 1)
+        return np.ascontiguousarray(np.rot90(pixels, self.quarter_turns), np.uint8)
 
 
 def random_transform(
     example: Example, view_size: Size, random: Generator, recipe: Recipe, *, whole: bool
 ) -> Transform:
     if not whole:
-        region = _any_part(example, view_size, random)
+        heads = example.people.heads if example.people else np.zeros((0, 4))
+        region = random_region(example.size, heads, view_size, random)
     elif recipe.reframe and not recipe.frozen:
         region = _nearly_whole(example, random)
     else:
@@ -79,23 +97,31 @@ def _nearly_whole(example: Example, random: Generator) -> Floats:
     return np.concatenate([rim[:2], whole[2:] - rim[2:]])
 
 
-def _any_part(example: Example, view_size: Size, random: Generator) -> Floats:
-    aspect = view_size[0] / view_size[1] * np.exp(random.uniform(-0.15, 0.15))
-    widest = np.array(widest_window(example.size, aspect))
-    heads = example.people.heads if example.people else np.zeros((0, 4))
-    tallest = (heads[:, 3] - heads[:, 1]).max(initial=0)
+def random_region(size: Size, boxes: Floats, view: Size, random: Generator) -> Floats:
+    """A part of a photo in about the view's ratio; sometimes a close-up of the tallest box."""
+    aspect = view[0] / view[1] * np.exp(random.uniform(-0.15, 0.15))
+    widest = np.array(widest_window(size, aspect))
+    tallest = (boxes[:, 3] - boxes[:, 1]).max(initial=0)
     draw = random.random()
-    if draw < CLOSE_UP_PROBABILITY and tallest > 0.08 * view_size[1]:
-        # Catalogues are full of portraits, which COCO lacks.
-        head = heads[(heads[:, 3] - heads[:, 1]).argmax()]
-        height = max(tallest * random.uniform(1.1, 3.5), view_size[1] / MAX_ENLARGEMENT)
+    if draw < CLOSE_UP_PROBABILITY and tallest > 0.08 * view[1]:
+        # Catalogues are full of portraits, which the data sets lack.
+        box = boxes[(boxes[:, 3] - boxes[:, 1]).argmax()]
+        height = max(tallest * random.uniform(0.9, 3.5), view[1] / MAX_ENLARGEMENT)
         sides = widest * min(height / widest[1], 1)
-        corner = (head[:2] + head[2:]) / 2 - sides * random.uniform(0.3, (0.7, 0.55))
-        corner = np.clip(corner, 0, np.maximum(example.size - sides, 0))
+        corner = (box[:2] + box[2:]) / 2 - sides * random.uniform(0.3, (0.7, 0.55))
+        corner = np.clip(corner, 0, np.maximum(size - sides, 0))
     else:
         sides = widest * random.uniform(*((1, 1.6) if draw > 1 - WIDER_PROBABILITY else (0.7, 1)))
-        corner = (example.size - sides) * random.random(2)
+        corner = (size - sides) * random.random(2)
     return np.concatenate([corner, corner + sides])
+
+
+def darken_skin(pixels: Pixels, random: Generator) -> Pixels:
+    """Darkens all that has the colour of skin. Light skin is over-represented in the data sets."""
+    chroma = cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb)
+    skin = cv2.blur(cv2.inRange(chroma, *SKIN_YCRCB), (3, 3)).astype(np.float32) / 255
+    darker = cv2.convertScaleAbs(pixels, alpha=random.uniform(0.3, 0.65))
+    return np.asarray(cv2.blendLinear(darker, pixels, skin, 1 - skin), np.uint8)
 
 
 def jitter_colours(pixels: Pixels, random: Generator) -> Pixels:

@@ -8,7 +8,7 @@ from wellframed.training.setup import Setup
 
 
 def model_card(setup: Setup, kept: Epoch) -> str:
-    recipe, examples = setup.recipe, setup.train + setup.validation
+    recipe, examples = setup.recipe, setup.examples
     counts = Counter((example.dataset, example.split) for example in examples)
     datasets = "\n".join(
         f"| {name} | {counts[name, 'train']} | {counts[name, 'validation']} |"

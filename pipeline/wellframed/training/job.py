@@ -43,6 +43,8 @@ from wellframed.training.worker import train_worker
 CURVES = "curves.png"
 RESTARTS = 2  # of the workers, each from the last checkpoint
 _PREPARED_AT_ONCE = 32
+# glibc otherwise returns each large tensor to the kernel, which costs a third of a CPU's step.
+_REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**32)}
 
 
 def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
@@ -60,7 +62,7 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
         say(_progress_line(history[-1], recipe))
         out.write(CURVES, draw_curves(history))
 
-    checkpoints = out.locate(UNFINISHED)  # Ray reads an s3:// address as a URI
+    checkpoints = out.locate(UNFINISHED)  # Ray reads a bucket's URL as a URI
     with _progress_to(show) as progress:
         trainer = TorchTrainer(
             train_worker,
@@ -71,11 +73,12 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
                 "private": cluster_address() is None,
             },
             scaling_config=scaling,
-            run_config=RunConfig(
+            run_config=RunConfig(  # type: ignore[call-arg]  # mypy sees Ray Train V1's class
                 name=_run_name(setup),
                 storage_path=checkpoints if out.is_local else quote(checkpoints, safe=":/"),
                 checkpoint_config=CheckpointConfig(2, checkpoint_score_attribute=SELECTION_SCORE),
                 failure_config=FailureConfig(max_failures=RESTARTS),
+                worker_runtime_env={"env_vars": _REUSE_MEMORY},
             ),
         )
         try:
@@ -115,7 +118,7 @@ class _Prepare:
 
 
 def _prepare(setup: Setup, on_gpus: bool) -> list[Prepared]:
-    count, recipe = len(setup.train), setup.recipe
+    count, recipe = len(setup.examples), setup.recipe
     indices = ray.data.range(count, override_num_blocks=-(-count // _PREPARED_AT_ONCE))
     indices.context.raise_original_map_exception = True
     rows = indices.map(
@@ -136,7 +139,7 @@ def _run_name(setup: Setup) -> str:
     """Ray Train resumes any run of the same name, so other settings or labels need another."""
     start = setup.start and setup.start.identity
     digest = hashlib.sha256(f"{setup.recipe.model_dump_json()} {start}".encode())
-    for example in (*setup.train, *setup.validation):
+    for example in setup.examples:
         digest.update(example.fingerprint())
     return digest.hexdigest()[:12]
 
@@ -159,11 +162,11 @@ def _scaling(recipe: Recipe) -> ScalingConfig:
 
 def _progress_line(epoch: Epoch, recipe: Recipe) -> str:
     figures = epoch["validation"]
-    judged = "".join(
+    measures = "".join(
         f", {name} {figures[name]['value']:.3f}" for name in SELECTION_WEIGHTS if name in figures
     )
     loss = sum(epoch["losses"].values())
-    return f"Epoch {epoch['epoch']}/{recipe.epochs}: loss {loss:.3f}{judged}"
+    return f"Epoch {epoch['epoch']}/{recipe.epochs}: loss {loss:.3f}{measures}"
 
 
 @contextmanager

@@ -6,18 +6,19 @@ from torch.nn import functional
 
 from wellframed.network.detection import DetectionOutput
 from wellframed.training.crop_targets import NO_GROUP
-from wellframed.training.people_target import (
+from wellframed.training.detection_targets import (
     BOX_WEIGHT,
     FACE,
     FACING,
-    HEAD_OFFSETS,
     HEATMAP,
+    OFFSETS,
     PERSON_OFFSETS,
     VALID,
 )
 
 # The sums of a typical COCO photo. Fixed divisors make a photo's loss independent of its batch.
 HEATMAP_NORMALISER, BOX_NORMALISER = 12.0, 5.0
+TEXT_NORMALISER = 150.0
 
 
 def _mean_where(values: Tensor, counted: Tensor) -> Tensor:
@@ -65,46 +66,60 @@ def heatmap_loss(heatmap: Tensor, target: Tensor) -> Tensor:
     return (heatmap - target).abs().mean((1, 2))
 
 
-def head_loss(detections: DetectionOutput, people: Tensor) -> Tensor:
+def centre_loss(logits: Tensor, target: Tensor) -> Tensor:
     """Quality focal loss (Li et al. 2020): the many easy cells count for little."""
-    heat = people[:, HEATMAP]
-    error = functional.binary_cross_entropy_with_logits(
-        detections.head_logit, heat, reduction="none"
-    )
-    focus = (detections.head_logit.sigmoid() - heat) ** 2
-    return (people[:, VALID] * focus * error).sum((1, 2)) / HEATMAP_NORMALISER
+    heatmap = target[:, HEATMAP]
+    error = functional.binary_cross_entropy_with_logits(logits, heatmap, reduction="none")
+    focus = (logits.sigmoid() - heatmap) ** 2
+    return (target[:, VALID] * focus * error).sum((1, 2)) / HEATMAP_NORMALISER
 
 
-def box_loss(detections: DetectionOutput, people: Tensor) -> Tensor:
-    """Minus the log of the IoU, for the head and its owner."""
-    height, width = people.shape[2:]
+def text_loss(logits: Tensor, target: Tensor) -> Tensor:
+    """Cross-entropy on the mask of the lines."""
+    mask = target[:, HEATMAP]
+    error = functional.binary_cross_entropy_with_logits(logits, mask, reduction="none")
+    return (target[:, VALID] * error).sum((1, 2)) / TEXT_NORMALISER
+
+
+def box_loss(offsets: Tensor, true: Tensor, weights: Tensor) -> Tensor:
+    """Minus the log of the IoU. Offsets are [B, 4, h, w]; true ones are NaN where unknown."""
+    height, width = true.shape[2:]
     ys, xs = torch.meshgrid(
-        *(torch.arange(n, device=people.device) + 0.5 for n in (height, width)), indexing="ij"
+        *(torch.arange(n, device=true.device) + 0.5 for n in (height, width)), indexing="ij"
     )
-    to_frame = torch.stack([xs, ys, width - xs, height - ys])
+    weights, true = weights * ~true[:, 0].isnan(), true.nan_to_num()
+    # Where the frame cuts a box off, reaching past the frame is no error.
+    at_frame = true >= torch.stack([xs, ys, width - xs, height - ys]) - 0.01
+    offsets = torch.where(at_frame, torch.minimum(offsets, true), offsets)
+    shared = _area(torch.minimum(offsets, true))
+    errors = -torch.log((shared + 0.1) / (_area(offsets) + _area(true) - shared + 0.1))
+    return (weights * errors).sum((1, 2)) / BOX_NORMALISER
 
-    def spanned(offsets: Tensor) -> Tensor:
-        return (offsets[:, 0] + offsets[:, 2]) * (offsets[:, 1] + offsets[:, 3])
 
-    def iou_loss(offsets: Tensor, true: Tensor) -> Tensor:
-        # Where the frame cuts someone off, reaching past it is no error.
-        offsets = torch.where(true >= to_frame - 0.01, torch.minimum(offsets, true), offsets)
-        shared = spanned(torch.minimum(offsets, true))
-        return -torch.log((shared + 0.1) / (spanned(offsets) + spanned(true) - shared + 0.1))
+def _area(offsets: Tensor) -> Tensor:
+    return (offsets[:, 0] + offsets[:, 2]) * (offsets[:, 1] + offsets[:, 3])
 
-    errors = iou_loss(detections.head_offsets, people[:, HEAD_OFFSETS])
-    errors = errors + iou_loss(detections.person_offsets, people[:, PERSON_OFFSETS])
-    return (people[:, BOX_WEIGHT] * errors).sum((1, 2)) / (2 * BOX_NORMALISER)
+
+def people_losses(detections: DetectionOutput, people: Tensor) -> dict[str, Tensor]:
+    heads = box_loss(detections.head_offsets, people[:, OFFSETS], people[:, BOX_WEIGHT])
+    bodies = box_loss(detections.person_offsets, people[:, PERSON_OFFSETS], people[:, BOX_WEIGHT])
+    return {
+        "heads": centre_loss(detections.head_logit, people),
+        "boxes": (heads + bodies) / 2,
+        "faces": face_loss(detections, people),
+    }
 
 
 def face_loss(detections: DetectionOutput, people: Tensor) -> Tensor:
-    """It counts where the network sees a head, since nobody has labelled where their backs are."""
+    """It counts on labelled heads. Backs of heads have no box, so predicted heads stand in."""
     face, facing = people[:, FACE], people[:, FACING]
     errors = ~face.isnan() * functional.binary_cross_entropy_with_logits(
         detections.face_logit, face.nan_to_num(), reduction="none"
     )
     errors = errors + ~facing.isnan() * (detections.facing - facing.nan_to_num()) ** 2
-    return (detections.head_logit.detach().sigmoid() ** 2 * errors).sum((1, 2)) / BOX_NORMALISER
+    heatmap = people[:, HEATMAP]
+    heads = torch.where(heatmap > 0, heatmap, detections.head_logit.detach().sigmoid())
+    return (heads**2 * errors).sum((1, 2)) / BOX_NORMALISER
 
 
 def subject_loss(detections: DetectionOutput, mask: Tensor) -> Tensor:

@@ -5,7 +5,9 @@ from collections import defaultdict
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
+from wellframed.labels.example import TEXT
 from wellframed.models.learned import OVERLAP, RATING
 from wellframed.models.lookup import OWN_PEOPLE
 from wellframed.models.people import find_people, partition_box
@@ -14,8 +16,11 @@ from wellframed.network.detection import DetectionOutput
 from wellframed.network.model import Features, Network, people_map
 from wellframed.training import losses
 from wellframed.training.crop_targets import NO_GROUP
+from wellframed.training.detection_targets import BOX_WEIGHT, HEATMAP, OFFSETS, VALID
 from wellframed.training.recipe import Recipe
 from wellframed.training.samples import FEATURES
+
+POSSIBLE_HEAD = 0.3
 
 Batch = dict[str, Tensor]  # stacked samples
 
@@ -27,34 +32,57 @@ class Objective(nn.Module):
 
     def forward(self, batches: list[Batch]) -> dict[str, Tensor]:
         """Each weighted loss, as a mean over all photos: so that workers' means can be averaged."""
-        photos = sum(len(batch["crops"]) for batch in batches)
+        photos = sum(len(next(iter(batch.values()))) for batch in batches)
+        return {name: values.sum() / photos for name, values in self.by_photo(batches).items()}
+
+    def by_photo(self, batches: list[Batch]) -> dict[str, Tensor]:
+        """Each weighted loss, for each photo that it applies to."""
         terms = defaultdict(list)
         for batch in batches:
-            for name, values in self._terms(batch).items():
-                terms[name].append(values)
-        return {
-            name: getattr(self.recipe.losses, name) * torch.cat(values).sum() / photos
-            for name, values in terms.items()
-        }
+            compute = self._region_terms if self.recipe.region_head else self._terms
+            for name, values in compute(batch).items():
+                terms[name].append(getattr(self.recipe.losses, name) * values)
+        return {name: torch.cat(values) for name, values in terms.items()}
+
+    def _autocast(self, like: Tensor) -> torch.autocast:
+        """Only for the convolutions: box coordinates need more digits than bfloat16 has."""
+        return torch.autocast(like.device.type, torch.bfloat16, enabled=self.mixed)
+
+    def _region_terms(self, batch: Batch) -> dict[str, Tensor]:
+        network = self.network
+        assert network.finder is not None and self.recipe.region_head is not None
+        with self._autocast(batch["pixels"]):
+            taps = network.trunk(batch["pixels"])
+            frozen = network.finder(taps)
+            regions, detections = network.region_heads[self.recipe.region_head](taps, frozen)
+        terms: dict[str, Tensor] = defaultdict(lambda: regions.new_zeros(len(regions)))
+        for index, kind in enumerate(self.recipe.trained_kinds):
+            maps, target = regions[:, index], batch["regions"][:, index]
+            if kind == TEXT:
+                terms["text"] += losses.text_loss(maps[:, 0], target)
+            else:
+                terms["regions"] += losses.centre_loss(maps[:, 0], target)
+            weights = target[:, BOX_WEIGHT]
+            terms["region_boxes"] += losses.box_loss(maps[:, 1:], target[:, OFFSETS], weights)
+        if self.recipe.tune == "regions":
+            people = _ignore_backs_of_heads(batch["people"], batch["faces_only"], frozen)
+            terms |= losses.people_losses(detections, people)
+        return terms
 
     def _terms(self, batch: Batch) -> dict[str, Tensor]:
-        # Only the convolutions: box coordinates need more digits than bfloat16 has.
-        with torch.autocast(batch["crops"].device.type, torch.bfloat16, enabled=self.mixed):
+        with self._autocast(batch["crops"]):
             if self.recipe.frozen:
                 names = sorted(name for name in batch if name.startswith(FEATURES))
-                encoded = Features([batch[name].float() for name in names], None)
+                encoded = Features([batch[name].float() for name in names])
             else:
                 encoded = self.network.encode(batch["pixels"])
             basic = self.network.basic_map(encoded.features)
         terms, detections = {}, encoded.detections
         if detections is not None:
-            terms["heads"] = losses.head_loss(detections, batch["people"])
-            terms["boxes"] = losses.box_loss(detections, batch["people"])
-            terms["faces"] = losses.face_loss(detections, batch["people"])
+            terms = losses.people_losses(detections, batch["people"])
             terms["subject"] = losses.subject_loss(detections, batch["subject"])
-        scored = (batch["groups"] != NO_GROUP).any(1) | batch["teacher_targets"].isfinite().any(
-            2
-        ).any(1)
+        distilled = batch["teacher_targets"].isfinite().flatten(1).any(1)
+        scored = (batch["groups"] != NO_GROUP).any(1) | distilled
         if scored.any():
             part = {name: values[scored] for name, values in batch.items() if values.ndim < 4}
             if detections is not None and self.recipe.people == OWN_PEOPLE:
@@ -80,6 +108,15 @@ class Objective(nn.Module):
         if scorer.heatmap is not None:
             terms["heatmap"] = rated * losses.heatmap_loss(heatmap, batch["heatmap"])
         return terms
+
+
+def _ignore_backs_of_heads(people: Tensor, faces_only: Tensor, frozen: DetectionOutput) -> Tensor:
+    """Labels of faces omit them, so a head that the frozen network sees there is not background."""
+    probability = functional.max_pool2d(frozen.head_logit.sigmoid(), 3, stride=1, padding=1)
+    unlabelled = (probability > POSSIBLE_HEAD) & (people[:, HEATMAP] == 0)
+    people = people.clone()
+    people[:, VALID] *= ~(unlabelled & faces_only[:, None, None])
+    return people
 
 
 def _main_people(detections: DetectionOutput, chosen: Tensor) -> Tensor:

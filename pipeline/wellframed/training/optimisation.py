@@ -37,8 +37,12 @@ class Trainer:
         network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         # These stay in evaluation mode, so that their batch norms keep their statistics.
         self._fixed: list[nn.Module] = [network.trunk]
-        if recipe.frozen:
-            self._fixed += [network.finder] if network.finder else []
+        if not recipe.trains_trunk:
+            heads = [
+                head for name, head in network.region_heads.items() if name != recipe.region_head
+            ]
+            self._fixed += [network.finder, *heads] if network.finder else []
+            self._fixed += [network.basic_map, network.scorer] if recipe.region_head else []
             for part in self._fixed:
                 part.requires_grad_(False)
         elif recipe.tune == "late_trunk":
@@ -85,6 +89,18 @@ class Trainer:
             totals.update({name: term.item() for name, term in terms.items()})
         return {name: total / (self.steps - first) for name, total in totals.items()}
 
+    @torch.no_grad()
+    def losses(self, batches: Iterable[Sequence[Sample]]) -> dict[str, list[float]]:
+        """Each loss of the averaged network, photo by photo."""
+        objective = Objective(
+            self.averaged, self.recipe, self.recipe.uses_bfloat16(self.device.type)
+        )
+        values: dict[str, list[float]] = defaultdict(list)
+        for samples in batches:
+            for name, term in objective.by_photo(_stacked_by_shape(samples, self.device)).items():
+                values[name] += term.tolist()
+        return values
+
     def _step(self, loss: Tensor) -> None:
         self.steps += 1
         done = (self.steps - 0.5) / self.total_steps
@@ -114,7 +130,10 @@ class Trainer:
 
 
 def _changing(network: Network) -> list[Tensor]:
-    statistics = network.finder.buffers() if network.finder else ()
+    statistics = [
+        *(network.finder.buffers() if network.finder else ()),
+        *network.region_heads.buffers(),
+    ]
     trainable = [parameter for parameter in network.parameters() if parameter.requires_grad]
     return [*trainable, *(buffer for buffer in statistics if buffer.is_floating_point())]
 

@@ -12,6 +12,13 @@ from wellframed.training.recipe import Recipe
 # The paper's scorer has none of our additions.
 PLAIN_SCORER = {"cues": False, "geometry": False, "heatmap_prior": False, "roi_margin": 0}
 
+REGION_HEAD = {
+    "start_from": "default",
+    "batch_size": 12,
+    "learning_rate": 4e-3,
+    "averaging": 0.05,
+}
+
 PRESETS: dict[str, dict[str, Any]] = {
     "finetune": {
         "start_from": "default",
@@ -23,7 +30,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "weight_decay": 0.01,
         "losses": {"preference": 1.0},
     },
-    # The shipped model is a `light` one, distilled from itself and a `teacher`.
+    # The default model is a `light` one, distilled from itself and a `teacher`, with `regions`.
     "light": {"repeats": {"gaicd": 2, "coco": 2, "ecssd": 2}},
     "teacher": {
         "architecture": {
@@ -50,6 +57,16 @@ PRESETS: dict[str, dict[str, Any]] = {
         "averaging": 0.15,
         "losses": {"rating": 0.7, "preference": 0.15},
     },
+    "regions": REGION_HEAD
+    | {
+        "tune": "regions",
+        "head_labeller": "google/owlvit-base-patch32",
+        "fonts": ("/usr/share/fonts",),
+        "repeats": {"faces": 2, "text": 2, "things": 2, "art": 2, "pets": 2},
+        "epochs": 8,
+    },
+    "custom-regions": REGION_HEAD
+    | {"tune": "custom_regions", "mirror": False, "epochs": 40, "batch_size": 8},
     # Zhang et al. 2022 on GAICD.
     "paper": {
         "architecture": {

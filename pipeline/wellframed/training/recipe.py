@@ -30,6 +30,12 @@ class LossWeights(Settings):
     """Whether a head shows its face, and where that turns."""
     subject: Weight = 1.5
     """The salient object's mask."""
+    text: Weight = 2.0
+    """The mask of the lines of text."""
+    regions: Weight = 2.0
+    """Where animals' heads and users' own regions are."""
+    region_boxes: Weight = 0.7
+    """The boxes of text and of those regions."""
 
 
 class Recipe(Settings):
@@ -38,14 +44,20 @@ class Recipe(Settings):
     architecture: Architecture = Architecture()
     pretrained: bool = True
     """Start a new trunk from its ImageNet weights, fetched from Hugging Face."""
-    tune: Literal["scorer", "late_trunk", "whole_trunk"] = "late_trunk"
-    """What learns beside the scorer. The people and subject heads learn when the trunk does."""
+    tune: Literal["scorer", "late_trunk", "whole_trunk", "regions", "custom_regions"] = "late_trunk"
+    """What is trained: the scorer alone, the scorer with the trunk, or a region head alone."""
     people: str = OWN_PEOPLE
     """Where the main person comes from: `model`, `labels`, or a Hugging Face object detector."""
     teachers: tuple[str, ...] = ()
     """Models whose mean score of many crops of every photo is learnt beside the labels."""
     people_labeller: str | None = None
     """A Hugging Face object detector that labels people where the data has no such labels."""
+    head_labeller: str | None = None
+    """An OWL-ViT model that labels faces and animals' heads where the data has no such labels."""
+    text_labeller: str | None = None
+    """The ONNX file of a DB text detector that labels text where the data has no such labels."""
+    fonts: tuple[str, ...] = ()
+    """Folders of fonts for made-up posters, covers and captions. Every node needs them."""
     heatmap_target: Literal["ratings", "saliency"] = "ratings"
     """Teach the content heatmap the pseudo ground truth, or the GBVS map."""
     epochs: int = Field(default=10, ge=1)
@@ -84,7 +96,22 @@ class Recipe(Settings):
 
     @property
     def trains_detection_head(self) -> bool:
-        return self.architecture.has_finder and not self.frozen
+        return self.architecture.has_finder and self.trains_trunk
+
+    @property
+    def trains_trunk(self) -> bool:
+        return self.tune in ("late_trunk", "whole_trunk")
+
+    @property
+    def region_head(self) -> str | None:
+        """The name of the region head that is trained, while all else is frozen."""
+        return {"regions": "standard", "custom_regions": "custom"}.get(self.tune)
+
+    @property
+    def trained_kinds(self) -> tuple[str, ...]:
+        if self.tune == "regions":
+            return self.architecture.standard_kinds
+        return self.architecture.custom_kinds if self.region_head else ()
 
     def uses_bfloat16(self, device: str) -> bool:
         return device == "cuda" if self.precision == "auto" else self.precision == "bfloat16"
@@ -96,6 +123,8 @@ class Recipe(Settings):
                 "new people and subject heads would learn nothing under tune = 'scorer': "
                 "set start_from, or architecture.has_finder = false"
             )
+        if self.region_head and self.start_from is None:
+            raise ValueError(f"tune = {self.tune!r} adds to a trained model: set start_from")
         if self.architecture.trunk == DINOV2 and not self.frozen:
             raise ValueError("a dinov2 trunk stays frozen: set tune = 'scorer'")
         return self

@@ -1,6 +1,6 @@
 """Distillation: other models' scores for many crops of a training photo."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +10,7 @@ from wellframed.framing.protocols import random_windows
 from wellframed.labels.example import Example
 from wellframed.models.folder import ModelFolder
 from wellframed.models.learned import OVERLAP, RATING
+from wellframed.records import View
 
 # Crops like GAICD's rated ones, windows of usual shapes, and the banners that nobody has rated.
 LIKE_RATED, USUAL, OBLONG = 112, 112, 32
@@ -20,12 +21,12 @@ class Teachers:
         self._models = [(folder, folder.load(device, threads)) for folder in folders]
         self._know_overlap = [one.settings.architecture.overlap_share > 0 for one in folders]
 
-    def __call__(self, example: Example) -> list[Floats]:
+    def __call__(self, example: Example, view: Callable[[Size], View]) -> list[Floats]:
         """Crops [N, 4], and the teachers' mean scores [N, 2]; NaN where none has any."""
         crops = crops_to_score(example.size, np.random.default_rng(list(example.fingerprint())))
         scores = np.array(
             [
-                model.scorer_outputs(example.view(folder.view_size), crops)
+                model.scorer_outputs(view(folder.view_size(example.size)), crops)
                 for folder, model in self._models
             ]
         )

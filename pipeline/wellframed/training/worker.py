@@ -15,7 +15,6 @@ import torch
 
 from wellframed.training.epochs import SELECTION_SCORE, Epochs
 from wellframed.training.loader import ray_batches
-from wellframed.training.samples import Samples
 from wellframed.training.setup import Setup
 
 
@@ -33,11 +32,9 @@ def train_worker(config: dict[str, Any]) -> None:
     if checkpoint := ray.train.get_checkpoint():
         with checkpoint.as_directory() as folder:
             epochs.restore(Path(folder))
-    loader = partial(
-        ray_batches, Samples(setup.train, config["prepared"], setup.recipe, setup.cache)
-    )
+    samples = setup.samples(config["prepared"])
     while not epochs.finished:
-        epoch = epochs.run_epoch(loader)
+        epoch = epochs.run_epoch(samples, ray_batches)
         if rank > 0:
             ray.train.report({})  # Ray Train waits until every worker has reported
             continue

@@ -2,15 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from wellframed.boxes import Floats, Size
 from wellframed.photos import Photo
-from wellframed.records import View
 from wellframed.storage import read_file
 
 Split = Literal["train", "validation", "test"]
@@ -99,13 +98,6 @@ class Example:
         name = self.photo.rpartition("/")[2]
         values = asdict(self) | {"photo": name, "subject_mask": bool(self.subject_mask)}
         return json.dumps(values, default=np.ndarray.tolist).encode()
-
-    def open(self) -> Photo:
-        return Photo(read_file(self.photo))
-
-    def view(self, view_size: Callable[[Size], Size]) -> View:
-        photo = self.open()
-        return replace(photo.view(view_size(photo.size)), key=self.photo)
 
 
 def split_of(name: str) -> Split:

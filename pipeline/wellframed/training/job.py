@@ -2,14 +2,13 @@
 
 import hashlib
 import json
+import logging
 import pickle
-import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
 from typing import Any
-from urllib.parse import quote
 
 import ray
 import ray.data
@@ -24,6 +23,7 @@ from wellframed.models.export import model_files
 from wellframed.models.folder import CARD, UNFINISHED
 from wellframed.network.model import Network
 from wellframed.storage import Store
+from wellframed.storage.arrow import arrow_filesystem
 from wellframed.training.card import model_card
 from wellframed.training.curves import draw_curves
 from wellframed.training.epochs import (
@@ -40,6 +40,8 @@ from wellframed.training.samples import Prepared
 from wellframed.training.setup import Setup
 from wellframed.training.worker import train_worker
 
+log = logging.getLogger(__name__)
+
 CURVES = "curves.png"
 RESTARTS = 2  # of the workers, each from the last checkpoint
 _PREPARED_AT_ONCE = 32
@@ -52,17 +54,19 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
     recipe = setup.recipe
     scaling = _scaling(recipe)
     scored = sum(len(example.ratings) > 0 for example in setup.train)
+    with_scores = "" if recipe.region_head else f", {scored:,} of them with scored crops"
     say(
-        f"Training on {len(setup.train):,} photos, {scored:,} of them with scored crops; "
-        f"validating on {len(setup.validation):,}"
+        f"Training on {len(setup.train):,} photos{with_scores}; validating on {len(setup.validation):,}"
     )
+    log.info("Decoding and labelling the photos that the cache lacks")
     prepared = _prepare(setup, bool(scaling.use_gpu))
+    log.info("Starting %d training workers; checkpoints go to %s", recipe.workers, UNFINISHED)
 
     def show(history: list[Epoch]) -> None:
         say(_progress_line(history[-1], recipe))
         out.write(CURVES, draw_curves(history))
 
-    checkpoints = out.locate(UNFINISHED)  # Ray reads a bucket's URL as a URI
+    filesystem, checkpoints = arrow_filesystem(out, UNFINISHED)
     with _progress_to(show) as progress:
         trainer = TorchTrainer(
             train_worker,
@@ -75,7 +79,8 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
             scaling_config=scaling,
             run_config=RunConfig(  # type: ignore[call-arg]  # mypy sees Ray Train V1's class
                 name=_run_name(setup),
-                storage_path=checkpoints if out.is_local else quote(checkpoints, safe=":/"),
+                storage_path=checkpoints,
+                storage_filesystem=filesystem,
                 checkpoint_config=CheckpointConfig(2, checkpoint_score_attribute=SELECTION_SCORE),
                 failure_config=FailureConfig(max_failures=RESTARTS),
                 worker_runtime_env={"env_vars": _REUSE_MEMORY},
@@ -105,7 +110,7 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
     }
     for name, content in (files | model_files(network)).items():  # the settings come last
         out.write(name, content, durable=True)
-    result.filesystem.delete_dir(posixpath.dirname(result.path))  # UNFINISHED, as Ray spells it
+    filesystem.delete_dir(checkpoints)
     say(f"Kept epoch {kept['epoch']}. Use it with --model {out.address}")
 
 

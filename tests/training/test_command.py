@@ -16,15 +16,18 @@ from wellframed import Cropper
 from wellframed.boxes import frame, iou
 from wellframed.cli import main
 from wellframed.framing.protocols import dense_windows
+from wellframed.framing.windows import snap
 from wellframed.labels import read_examples
 from wellframed.models.folder import ModelFolder
 from wellframed.photos import Photo
+from wellframed.records import Target
 from wellframed.storage import open_store
 
 TINY_PAPER = """
 pretrained = false
 epochs = 6
 batch_size = 2
+learning_rate = 2e-3
 [architecture]
 trunk = "test_efficientnet"
 view_side = 64
@@ -90,17 +93,18 @@ def test_two_workers_outlive_a_killed_worker_and_a_killed_driver(tmp_path, bucke
     # CPC's ratings put these crops in this order in every photo, and the model must have learnt it.
     flms = write_flms(tmp_path / "flms")
     assert np.argsort(exported.score(flms / "image/b.jpg", CPC_CROPS)).tolist() == [0, 2, 1]
-    # With no person labelled, the figures must be those of the best-scored dense candidate.
+    # The figures must be those of the best-scored dense candidate. A person who fills the frame
+    # counts as nobody, which is what `exported` finds in this noise.
     windows = dense_windows(SIZE, None)
-    (flms / "image/a.jpg").write_bytes((flms / "image/b.jpg").read_bytes())
-    (flms / "human_bboxes.json").unlink()
+    (flms / "human_bboxes.json").write_text(json.dumps({"b.jpg": [0, 0, *SIZE]}))
     chosen = windows[exported.score(flms / "image/b.jpg", windows).argmax()]
+    chosen = np.array(snap(chosen, SIZE, Target(None)), float)
     best_crop = np.array(CPC_CROPS[1], float)
-    protocol = "--model", out.address, "--candidates", "dense", "--split", "all"
-    figures = evaluate(capsys, flms, *protocol)
-    assert figures["iou_free"] == pytest.approx(iou(chosen.round()[None], best_crop[None]).item())
-    assert figures["disp_free"] == pytest.approx(
-        np.mean(abs(chosen.round() - best_crop) / frame(SIZE))
+    protocol = "--people", "labels", "--candidates", "dense", "--split", "all"
+    figures = evaluate(capsys, flms, "--model", out.address, *protocol)
+    assert figures["iou_free_human"] == pytest.approx(iou(chosen[None], best_crop[None]).item())
+    assert figures["disp_free_human"] == pytest.approx(
+        np.mean(abs(chosen - best_crop) / frame(SIZE))
     )
 
 

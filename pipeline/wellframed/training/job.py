@@ -55,9 +55,8 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
     scaling = _scaling(recipe)
     scored = sum(len(example.ratings) > 0 for example in setup.train)
     with_scores = "" if recipe.region_head else f", {scored:,} of them with scored crops"
-    say(
-        f"Training on {len(setup.train):,} photos{with_scores}; validating on {len(setup.validation):,}"
-    )
+    validated = len(setup.validation)
+    say(f"Training on {len(setup.train):,} photos{with_scores}; validating on {validated:,}")
     log.info("Decoding and labelling the photos that the cache lacks")
     prepared = _prepare(setup, bool(scaling.use_gpu))
     log.info("Starting %d training workers; checkpoints go to %s", recipe.workers, UNFINISHED)

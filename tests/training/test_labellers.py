@@ -44,5 +44,5 @@ def test_lines_of_text_are_grown_back_and_blobs_are_not_text():
     probabilities[40:44, 20:80] = 100  # too faint
     probabilities[50:90, 100:190] = 250  # a whole object
     labels = text_lines(probabilities, (400, 200))
-    assert labels.ignored.tolist() == [False, True]
+    assert labels.ignored.tolist() == [False, True, True]
     np.testing.assert_allclose(labels.boxes[0], [34.4, 14.4, 165.6, 33.6], atol=0.1)

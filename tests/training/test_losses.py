@@ -54,7 +54,8 @@ def test_faces_count_only_where_a_head_is_labelled_or_predicted():
 
     def loss(head, face, facing):
         maps = [torch.tensor([[one]], dtype=torch.float32) for one in (head, face, facing)]
-        return face_loss(DetectionOutput(maps[0], None, None, None, *maps[1:], None), people).item()
+        detections = DetectionOutput(maps[0], None, None, None, *maps[1:], None, None)
+        return face_loss(detections, people).item()
 
     seen = [30, -30, 30]
     assert loss(seen, [30, -30, -30], [-1, 1, 1]) == pytest.approx(0)

@@ -12,7 +12,6 @@ from torch.nn import functional
 
 DETECTION_OUTPUTS = 12
 REGION_OUTPUTS = 5  # for each kind: a logit and four offsets
-CORRECTIONS = 10  # to a head's logit, its offsets, the body's offsets and the face's logit
 PRIOR_LOGIT = -3.0  # the starting logit: most cells hold nothing
 
 
@@ -24,12 +23,13 @@ class DetectionOutput(NamedTuple):
     face_logit: Tensor  # [B, h, w]: that head shows its face, not its back
     facing: Tensor  # [B, h, w]: where the face turns, from -1 (left) to 1 (right)
     context: Tensor  # [B, channels, h / 2, w / 2]: the decoder's own map at stride 16
+    raw: Tensor  # [B, 12, h, w]: the last layer's output, which a region head may correct
 
 
 def _layer(
     inputs: int, outputs: int, kernel: int = 3, dilation: int = 1, stride: int = 1
 ) -> nn.Module:
-    padding = dilation * (kernel // 2)
+    padding = dilation * ((kernel - 1) // 2)
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
 
@@ -43,12 +43,22 @@ def _offsets(raw: Tensor) -> Tensor:
     return 2 * raw.clamp(max=5).exp()
 
 
+def _detections(raw: Tensor, context: Tensor) -> DetectionOutput:
+    head_offsets = _offsets(raw[:, 1:5])
+    # A body is measured in its own head's size, which makes it the same at any distance.
+    head = head_offsets.detach()
+    person_offsets = head + 2 * head.mean(1, keepdim=True) * raw[:, 5:9].clamp(max=4).exp()
+    subject, face, facing = raw[:, 9], raw[:, 10], raw[:, 11].tanh()
+    return DetectionOutput(
+        raw[:, 0] + PRIOR_LOGIT, head_offsets, person_offsets, subject, face, facing, context, raw
+    )
+
+
 class Decoder(nn.Module):
     """A feature pyramid from the maps at strides 32, 16 and 8 down to stride 8."""
 
-    def __init__(self, tap_channels: Sequence[int], channels: int, outputs: int) -> None:
+    def __init__(self, tap_channels: Sequence[int], channels: int, fine: int, outputs: int) -> None:
         super().__init__()
-        fine = self.fine_channels = channels * 3 // 4
         self.tap32 = _layer(tap_channels[-1], channels, 1)
         self.wide = nn.Sequential(_layer(channels, channels), _layer(channels, channels, 3, 2))
         self.tap16 = _layer(tap_channels[-2], channels, 1)
@@ -71,18 +81,11 @@ class DetectionHead(Decoder):
     """People and the salient subject. It is trained with the trunk, and the scorer reads it."""
 
     def __init__(self, tap_channels: Sequence[int], channels: int) -> None:
-        super().__init__(tap_channels, channels, DETECTION_OUTPUTS)
+        super().__init__(tap_channels, channels, channels * 3 // 4, DETECTION_OUTPUTS)
 
     def forward(self, taps: Sequence[Tensor]) -> DetectionOutput:
-        raw, context = self.decode(self.tap8(taps[-3]), self.tap16(taps[-2]), self.tap32(taps[-1]))
-        head_offsets = _offsets(raw[:, 1:5])
-        # A body is measured in its own head's size, which makes it the same at any distance.
-        head = head_offsets.detach()
-        person_offsets = head + 2 * head.mean(1, keepdim=True) * raw[:, 5:9].clamp(max=4).exp()
-        subject, face, facing = raw[:, 9], raw[:, 10], raw[:, 11].tanh()
-        return DetectionOutput(
-            raw[:, 0] + PRIOR_LOGIT, head_offsets, person_offsets, subject, face, facing, context
-        )
+        projected = self.tap8(taps[-3]), self.tap16(taps[-2]), self.tap32(taps[-1])
+        return _detections(*self.decode(*projected))
 
 
 class RegionHead(Decoder):
@@ -95,16 +98,18 @@ class RegionHead(Decoder):
         self, tap_channels: Sequence[int], channels: int, kinds: int, corrects_people: bool
     ) -> None:
         self.kinds, self.corrects_people = kinds, corrects_people
-        outputs = kinds * REGION_OUTPUTS + corrects_people * CORRECTIONS
-        super().__init__(tap_channels, channels, outputs)
+        outputs = kinds * REGION_OUTPUTS + corrects_people * DETECTION_OUTPUTS
+        # Narrower than the detection head, so that it adds only a tenth to the network's time.
+        coarse, fine = channels * 3 // 4, channels // 2
+        super().__init__(tap_channels, coarse, fine, outputs)
         # Strokes and small faces need finer detail than stride 8 keeps.
-        self.tap4 = _layer(tap_channels[-4], self.fine_channels, stride=2)
-        self.context = nn.Conv2d(channels, channels, 1)
-        for layer in (self.out, self.coarse_out, self.context):
+        self.tap4 = _layer(tap_channels[-4], fine, 2, stride=2)
+        self.context = nn.Conv2d(channels, coarse, 1)
+        for layer in (self.out, self.coarse_out):
             for parameter in layer.parameters():
                 nn.init.zeros_(parameter)
 
-    def start_from(self, trained: Decoder) -> None:
+    def start_from(self, trained: "RegionHead") -> None:
         """Copy the hidden layers, which already tell heads and objects from background."""
         hidden = {key: value for key, value in trained.state_dict().items() if "out." not in key}
         self.load_state_dict(hidden, strict=False)
@@ -122,17 +127,6 @@ class RegionHead(Decoder):
         own = torch.unflatten(raw[:, :count], 1, (self.kinds, REGION_OUTPUTS))
         regions = torch.cat([own[:, :, :1] + PRIOR_LOGIT, _offsets(own[:, :, 1:])], 2)
         if self.corrects_people:
-            detections = _corrected(detections, raw[:, count:])
+            corrected = _detections(detections.raw + raw[:, count:], detections.context)
+            detections = corrected._replace(subject_logit=detections.subject_logit)
         return regions, detections
-
-
-def _corrected(detections: DetectionOutput, residual: Tensor) -> DetectionOutput:
-    scales = residual[:, 1:9].clamp(max=3).exp()
-    head_offsets = detections.head_offsets * scales[:, :4]
-    beyond_head = (detections.person_offsets - detections.head_offsets) * scales[:, 4:]
-    return detections._replace(
-        head_logit=detections.head_logit + residual[:, 0],
-        head_offsets=head_offsets,
-        person_offsets=head_offsets.detach() + beyond_head,
-        face_logit=detections.face_logit + residual[:, 9],
-    )

@@ -63,7 +63,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "head_labeller": "google/owlvit-base-patch32",
         "fonts": ("/usr/share/fonts",),
         "repeats": {"faces": 2, "text": 2, "things": 2, "art": 2, "pets": 2},
-        "epochs": 8,
+        "epochs": 6,
     },
     "custom-regions": REGION_HEAD
     | {"tune": "custom_regions", "mirror": False, "epochs": 40, "batch_size": 8},

@@ -17,7 +17,7 @@ from wellframed.models.detector import find_detector
 from wellframed.models.folder import ModelFolder
 from wellframed.models.people import PeopleSource
 from wellframed.network.architecture import STANDARD_KINDS, Architecture
-from wellframed.network.detection import Decoder, RegionHead
+from wellframed.network.detection import RegionHead
 from wellframed.network.model import Network
 from wellframed.training.cache import Cache
 from wellframed.training.recipe import Recipe
@@ -87,8 +87,9 @@ class Setup:
             trained.region_heads = nn.ModuleDict(
                 {name: head for name, head in trained.region_heads.items() if name != "custom"}
             )
-        for head in network.region_heads.values():
-            cast(RegionHead, head).start_from(cast(Decoder, trained.finder))
+        if "custom" in network.region_heads and "standard" in trained.region_heads:
+            custom, standard = network.region_heads["custom"], trained.region_heads["standard"]
+            cast(RegionHead, custom).start_from(cast(RegionHead, standard))
         network.load_state_dict(trained.state_dict(), strict=False)
         return network
 

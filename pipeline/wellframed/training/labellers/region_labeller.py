@@ -32,13 +32,13 @@ class RegionLabeller:
         people, regions = None, {}
         if self._recipe.text_labeller and TEXT not in example.regions:
             regions[TEXT] = self._text(example.size, checksum, decode)
-        # Photos of faces hold too few animals to be worth the slowest labeller.
-        if self._recipe.head_labeller and FACE not in example.regions:
+        if FACE in example.regions:
+            regions[ANIMAL_HEAD] = RegionLabels()  # such data sets show hardly any animals
+        elif self._recipe.head_labeller and not (example.regions or example.people):
+            # It is the slowest labeller, so it is kept for photos that have no boxes at all.
             boxes, logits = self._candidates(example.size, checksum, decode)
-            if example.people is None:
-                people = owl_people(boxes, logits)
-            if ANIMAL_HEAD not in example.regions:
-                regions[ANIMAL_HEAD] = owl_animal_heads(boxes, logits)
+            people = owl_people(boxes, logits)
+            regions[ANIMAL_HEAD] = owl_animal_heads(boxes, logits)
         return people, regions
 
     def _text(self, size: Size, checksum: str, decode: Decode) -> RegionLabels:

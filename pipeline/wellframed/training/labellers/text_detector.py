@@ -35,11 +35,13 @@ def text_lines(probabilities: Pixels, size: Size) -> RegionLabels:
         centre, (width, height), angle = cv2.minAreaRect(cv2.findNonZero(own.astype(np.uint8)))
         width, height = width + 1, height + 1
         confidence, thickness = probabilities[own].mean(), min(width, height)
-        if confidence < POSSIBLE or thickness > THICKEST * min(probabilities.shape):
+        if confidence < POSSIBLE:
             continue
         margin = UNCLIP_RATIO * width * height / (width + height)  # on both sides together
         corners = cv2.boxPoints((centre, (width + margin, height + margin), angle)) + 0.5
         outlines.append(corners * np.divide(size, probabilities.shape[::-1]))
         # A lone square blob is more often an eye or a button than a letter.
-        ignored.append(confidence < SURE or max(width, height) < 2 * thickness)
+        is_blob = max(width, height) < 2 * thickness
+        is_thick = thickness > THICKEST * min(probabilities.shape)
+        ignored.append(confidence < SURE or is_blob or is_thick)
     return RegionLabels.of_outlines(outlines, ignored)

@@ -68,10 +68,17 @@ def region_sample(
         if kind in regions:
             labels = _in_cells(regions[kind], transform, cells, lines if kind == TEXT else [])
             target = (text_target if kind == TEXT else centre_target)(labels, cells)
-        if kind == ANIMAL_HEAD:
-            target[VALID, heads[HEATMAP] > 0] = 1  # a person's head is not an animal's
         targets.append(target)
+    _exclude_each_other([heads, *targets], ["people", *kinds])
     return {"pixels": jitter_colours(pixels, random), "people": heads, "regions": np.stack(targets)}
+
+
+def _exclude_each_other(targets: Sequence[Floats], kinds: Sequence[str]) -> None:
+    """Where one kind is labelled no head of another is, even if the photo has no labels of it."""
+    occupied = np.max([target[HEATMAP] for target in targets], 0) > 0
+    for target, kind in zip(targets, kinds, strict=True):
+        if kind in ("people", ANIMAL_HEAD):
+            target[VALID, occupied & (target[VALID] == 0)] = 1
 
 
 def _boxes(people: PeopleLabels | None, regions: Mapping[str, RegionLabels]) -> Floats:

@@ -12,6 +12,7 @@ from support import centre_model
 from support.catalogue import SIZES, Catalogue, jpeg, never, pausing
 from wellframed import Catalog, WellframedError
 from wellframed.cli import main
+from wellframed.stages.write import Write
 from wellframed.storage.folder import FolderStore
 
 
@@ -121,7 +122,7 @@ def test_a_photo_waits_for_a_list_that_cannot_know_of_it_yet(catalogue, tmp_path
     listed.write_text("path,id\na.jpg,1\n")
     catalogue.run(address=str(listed), renditions=SIZES)
     catalog = Catalog(catalogue.dest.address)
-    assert catalog.add("up.jpg", id="2")["id"].to_pylist() == ["2", "2"]
+    assert catalog.add("up.jpg", id=2)["id"].to_pylist() == ["2", "2"]
     catalog.add("never.jpg")
 
     catalogue.run(never, str(listed))
@@ -213,8 +214,9 @@ def test_a_takedown_deletes_every_file_at_once_and_holds(anywhere, capsys):
 
     assert main(["takedown", anywhere.dest.address, "0001.jpg"]) == 0
     assert set(capsys.readouterr().out.split()) == files and not files_of(anywhere, "0001")
-    for _ in range(2):
-        assert "stay taken down" in anywhere.run(never).text()
+    for removed in (1, 0):
+        summary = anywhere.run(never)
+        assert "stay taken down" in summary.text() and summary.removed == removed
         assert anywhere.photos() == {"0000.jpg", "0002.jpg"}
         assert_nothing_lost_or_left(anywhere)
 
@@ -266,7 +268,102 @@ def test_a_rollback_does_not_bring_a_photo_back(catalogue, live):
     assert "0001.jpg" not in catalogue.photos() and not files_of(catalogue, "0001")
 
 
-def test_a_misspelt_key_is_refused_and_the_others_go(catalogue, live):
-    with pytest.raises(WellframedError, match=r"'001\.jpg'; the others are down"):
-        live.take_down("001.jpg", "0002.jpg")
+def test_a_misspelt_key_is_refused_and_the_others_go(catalogue, live, capsys):
+    files = files_of(catalogue, "0002")
+    assert main(["takedown", catalogue.dest.address, "001.jpg", "0002.jpg"]) == 2
+    out, errors = capsys.readouterr()
+    assert set(out.split()) == files and "'001.jpg'; the others are down" in errors
     assert not files_of(catalogue, "0002") and len(catalogue.files("state/takedowns")) == 1
+
+
+@pytest.fixture
+def listed(catalogue, tmp_path):
+    """Writes SOURCE's list, and runs."""
+
+    def run(*lines, **options):
+        if lines:
+            (tmp_path / "photos/list.csv").write_text("\n".join(["path,version", *lines]))
+        return catalogue.run(address=str(tmp_path / "photos/list.csv"), **options)
+
+    catalogue.add("a.jpg", "b.jpg", "up.jpg")
+    run("./a.jpg,1", "./b.jpg,1", renditions=SIZES)
+    return run
+
+
+def test_keys_may_be_typed_as_the_list_spells_them(catalogue, listed):
+    catalog = Catalog(catalogue.dest.address)
+    with pytest.raises(WellframedError, match="no photo with the key"):
+        catalog.take_down(catalogue.source.locate("a.jpg"))
+    assert len(catalog.take_down("./a.jpg")) == 2
+    assert main(["add", catalogue.dest.address, "./up.jpg", "--version", "1"]) == 0
+    assert listed("./a.jpg,1", "./b.jpg,1", "./up.jpg,1").cropped == 0
+    assert catalogue.photos() == {"b.jpg", "up.jpg"}
+
+
+def test_a_takedown_outlasts_a_listing_that_lacks_the_photo(catalogue, listed):
+    Catalog(catalogue.dest.address).take_down("a.jpg")
+    listed("b.jpg,1")
+    listed("a.jpg,1", "b.jpg,1")
+    assert catalogue.photos() == {"b.jpg"}
+    catalogue.source.delete(["a.jpg"])
+    listed("b.jpg,1")
+    assert not catalogue.files("state/takedowns")
+
+
+def test_an_added_replacement_waits_for_its_list(catalogue, listed):
+    catalogue.add("a.jpg")
+    added = Catalog(catalogue.dest.address).add("a.jpg", version="2")["thumbnail"].to_pylist()
+    listed(keep_days=0)
+    assert set(added) <= set(catalogue.files())
+    assert listed("a.jpg,2", "b.jpg,1").cropped == 0 and set(added) <= catalogue.named_files()
+
+
+def test_a_takedown_wins_over_an_add_under_way(catalogue, live, monkeypatch):
+    store = Write.store
+
+    def take_down_first(self, files):
+        live.take_down("0001.jpg")
+        store(self, files)
+
+    with monkeypatch.context() as patch, pytest.raises(WellframedError, match="was taken down"):
+        patch.setattr(Write, "store", take_down_first)
+        live.add("0001.jpg")
+    assert not files_of(catalogue, "0001")
+    catalogue.run()
+    assert "0001.jpg" not in catalogue.photos()
+
+
+def test_a_takedown_repeated_while_source_is_away_still_holds(catalogue, live, tmp_path):
+    live.take_down("0001.jpg")
+    catalogue.run()
+    away = (tmp_path / "photos").rename(tmp_path / "away")
+    live.take_down("0001.jpg")
+    away.rename(tmp_path / "photos")
+    catalogue.run()
+    assert "0001.jpg" not in catalogue.photos()
+
+
+def test_rows_whose_files_were_taken_down_are_never_trusted_again(catalogue, live):
+    live.take_down("0001.jpg")
+    Catalog(catalogue.dest.address, render=False).add("0001.jpg")
+    assert catalogue.run().cropped == 1
+    assert_nothing_lost_or_left(catalogue)
+
+
+def test_a_catalogue_of_boxes_gets_no_thumbnails(catalogue):
+    catalogue.fill(2)
+    catalogue.run(renditions=SIZES, render=False)
+    assert Catalog(catalogue.dest.address).add("0001.jpg")["thumbnail"].null_count == 2
+
+
+def test_an_add_without_thumbnails_costs_a_photo_none(catalogue, live):
+    Catalog(catalogue.dest.address, render=False).add("0001.jpg")
+    catalogue.run(render=False)
+    assert len(catalogue.named_files()) == 6
+
+
+def test_an_added_replacement_under_a_stable_name_is_no_damage(catalogue, live):
+    catalogue.run(stable_names=True)
+    catalogue.add("0001.jpg")
+    live.add("0001.jpg")
+    assert main(["verify", catalogue.dest.address]) == 0

@@ -9,10 +9,11 @@ import pytest
 from support.catalogue import SIZES, Catalogue, jpeg
 from support.editor import Editor
 from support.faults import Killed, dying
-from wellframed import WellframedError
+from wellframed import Catalog, WellframedError
 from wellframed.catalog.verify import verify
 from wellframed.manifest.rollback import roll_back
 from wellframed.manifest.snapshot import read_current, read_history
+from wellframed.manifest.takedowns import read_tombstone
 from wellframed.settings import CropSettings
 
 KEYS = [f"{number}.jpg" for number in range(7)]
@@ -36,6 +37,7 @@ SETTINGS = [
 @pytest.mark.parametrize("seed", range(12))
 def test_any_history_ends_as_a_fresh_run(catalogue, hurried, tmp_path, capsys, seed):
     choose, editor = random.Random(seed), Editor(catalogue, tmp_path, capsys)
+    catalog = Catalog(catalogue.dest.address)
     pictures = [jpeg(), jpeg(), jpeg(), jpeg(200, 100), b"broken"]
 
     def edit():
@@ -49,10 +51,25 @@ def test_any_history_ends_as_a_fresh_run(catalogue, hurried, tmp_path, capsys, s
         history = read_history(catalogue.dest, read_current(catalogue.dest)[0])
         roll_back(catalogue.dest, choose.choice(history).id)
 
+    def add():
+        catalog.add(choose.choice(KEYS))
+
+    def take_down_and_add():
+        key = choose.choice(KEYS)
+        catalog.take_down(key)
+        try:
+            for step in choose.sample([run, roll_back_some], choose.randrange(3)):
+                step()
+            catalog.add(key)
+        finally:  # else the photo is missing on purpose
+            if (tombstone := read_tombstone(catalogue.dest, key)[0]) and not tombstone.is_lifted:
+                catalogue.source.delete([key])
+            catalogue.run(allow_removals=True)
+
     def kill():
         changes = itertools.count(-choose.randrange(30))
         with dying(catalogue.dest, lambda what: next(changes) == 0):
-            choose.choice([run, run, roll_back_some])()
+            choose.choice([run, run, roll_back_some, add])()
 
     catalogue.add("always.jpg", *KEYS[:4])
     catalogue.run(renditions=SIZES)
@@ -61,7 +78,7 @@ def test_any_history_ends_as_a_fresh_run(catalogue, hurried, tmp_path, capsys, s
             catalogue.source.write(choose.choice(KEYS), choose.choice(pictures))
             catalogue.source.delete(choose.sample(KEYS, choose.random() < 0.4))
             with suppress(Killed, WellframedError):  # a refusal must leave all in order too
-                choose.choice([run, run, kill, kill, roll_back_some])()
+                choose.choice([run, run, kill, kill, roll_back_some, add, take_down_and_add])()
             catalogue.assert_whole()
         catalogue.run(allow_removals=True, keep_days=0 if checked == 2 else 30)
         assert not verify(catalogue.dest, CropSettings()).counts

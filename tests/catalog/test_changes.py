@@ -149,3 +149,24 @@ def test_each_format_holds_the_same_rows_and_keys_stay_text(catalogue, tmp_path,
     assert [row["key"] for row in csv.DictReader(io.StringIO(output()))] == [f"'{keys[0]}", keys[1]]
     output("--out", str(tmp_path / "changes.parquet"))
     assert pq.read_table(tmp_path / "changes.parquet")["key"].to_pylist() == keys
+
+
+def test_a_rollback_changes_each_id_of_a_shared_file(catalogue, tmp_path):
+    catalogue.add("a.jpg")
+    listed = tmp_path / "photos/list.csv"
+    listed.write_text("path,id\na.jpg,A\na.jpg,B\n")
+    first = catalogue.run(address=str(listed), renditions={"a": SIZES["a"]}).manifest
+    catalogue.run(address=str(listed), renditions={"a": SIZES["b"]})
+    assert main(["manifests", catalogue.dest.address, "--roll-back", first]) == 0
+    changes = read_changes(catalogue.dest.address).select(["id", "change"]).to_pylist()
+    assert changes == [{"id": name, "change": "changed"} for name in "AB"]
+
+
+def test_a_file_that_was_made_again_is_not_reported_as_deleted(catalogue):
+    catalogue.fill(3)
+    first = catalogue.run(renditions=SIZES).manifest
+    catalog = Catalog(catalogue.dest.address)
+    for step in (catalog.take_down, catalog.add):
+        step("0001.jpg")
+        catalogue.run()
+    assert len(read_changes(catalogue.dest.address, first)) == 0

@@ -121,3 +121,13 @@ def test_the_documented_query_reads_it_before_and_after(released, tmp_path, monk
     released.run()
     after = duckdb.connect().execute(query).fetchall()
     assert (len(before), len(after)) == (18, 30) and set(before) <= set(after)
+
+
+def test_its_scratch_files_go_even_if_a_rollback_comes_first(released):
+    scratch = f"thumbnails/a/.wellframed-{'0' * 32}"
+    Path(released.dest.locate(scratch)).parent.mkdir(exist_ok=True)
+    Path(released.dest.locate(scratch)).write_bytes(b"a whole JPEG")
+    os.utime(released.dest.locate(scratch), (0, 0))
+    earlier = read_current(released.dest)[0].previous
+    assert main(["manifests", released.dest.address, "--roll-back", earlier]) == 0
+    assert not Path(released.dest.locate(scratch)).exists()

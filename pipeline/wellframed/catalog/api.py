@@ -1,6 +1,7 @@
 """`Catalog`: a DEST, for programs that run the job or work beside it."""
 
 import os
+import re
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
@@ -56,7 +57,7 @@ class Catalog:
         self,
         key: str,
         *,
-        id: str | None = None,
+        id: str | int | None = None,
         version: str | None = None,
         columns: Mapping[str, str] | None = None,
     ) -> pa.Table:
@@ -65,17 +66,17 @@ class Catalog:
         A photo that cannot be cropped gives error rows, and one that SOURCE lacks raises an error.
         Where SOURCE is a list, the other arguments are the photo's cells in it.
         """
-        run_settings = require_current(self._dest).run_settings
+        current = require_current(self._dest)
         with self._turn:
-            if self._adder is None or self._adder.run_settings != run_settings:
+            if self._adder is None or not self._adder.suits(current):
                 # The one before ends its process once the calls under way have let go of it.
-                self._adder = Adder(self._dest, run_settings, self._named)
+                self._adder = Adder(self._dest, current, self._named)
             adder = self._adder
-        return adder.add(key, id, version, columns or {})
+        return adder.add(_as_listed(key), None if id is None else str(id), version, columns or {})
 
     def take_down(self, *keys: str) -> list[str]:
         """Delete these photos' thumbnails and maps now, and return their paths below DEST."""
-        return take_down(self._dest, keys, self._named)
+        return take_down(self._dest, dict.fromkeys(map(_as_listed, keys)), self._named)
 
     def close(self) -> None:
         """End the process that `add` decodes in. It also ends with this object or this program."""
@@ -89,3 +90,8 @@ class Catalog:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _as_listed(key: str) -> str:
+    """`find` and shells put `./` before a path, and no key has it."""
+    return re.sub(r"^(\./)+", "", key)

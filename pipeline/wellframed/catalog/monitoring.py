@@ -14,7 +14,7 @@ from wellframed.config import keys_in, load_settings, merge
 from wellframed.errors import WellframedError
 from wellframed.layout import LEASE
 from wellframed.planning.options import RunOptions
-from wellframed.settings import CropSettings, S3Access, parse_sizes
+from wellframed.settings import CropSettings, parse_sizes
 from wellframed.storage import open_store
 
 _COUNTED = ("unchanged", "cropped", "same_bytes", "failed", "removed", "archived", "skipped")
@@ -34,18 +34,21 @@ def run_monitored(
 
     `named` are settings that win over the file, with `sizes` as they follow `--size`.
     """
-    began, access = time.monotonic(), S3Access()
+    began, settings = time.monotonic(), None
     summary.dry_run = options.dry_run
     try:
         given = dict(named)
         given = merge(given, {"renditions": parse_sizes(given.pop("sizes", ()))})
         settings = load_settings(CropSettings, config, given)
-        access, options = settings.dest, replace(options, config_keys=keys_in(config))
+        options = replace(options, config_keys=keys_in(config))
         crop_catalog(source, dest, settings, options, summary=summary)
     except BaseException as error:
         summary.stopped_by(error)
         summary.seconds = time.monotonic() - began
         with suppress(WellframedError):  # DEST may be the very thing that failed
+            access = (
+                settings or load_settings(CropSettings, config, {"dest": named.get("dest")})
+            ).dest
             store = open_store(dest, access.model_copy(update={"retry_seconds": 0}))
             if not options.dry_run and store.stat(LEASE):  # only a folder of ours has one
                 summary.store_in(store)
@@ -86,12 +89,15 @@ def _write_metrics(summary: Summary, path: str) -> None:
         gauge = Gauge(f"wellframed_{name}", meaning, [label], registry=registry)
         for value, number in values.items():
             gauge.labels(value).set(number)
-    for name, meaning, number in (
+    totals = [
         ("run_end_timestamp_seconds", "When the last run ended", time.time()),
         ("run_seconds", "How long the last run took", summary.seconds),
         ("catalogue_photos", "Photos in the manifest", summary.catalogue_photos),
         ("catalogue_errors", "Photos in the manifest with an error", summary.catalogue_errors),
-    ):
+    ]
+    for name, meaning, number in totals:
+        if name.startswith("catalogue") and summary.manifest is None:
+            continue  # the run ended before it had read the manifest
         Gauge(f"wellframed_{name}", meaning, registry=registry).set(number)
     try:
         write_to_textfile(os.fspath(path), registry)

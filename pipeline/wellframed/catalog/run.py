@@ -11,8 +11,7 @@ from wellframed.catalog.summary import Status, Summary
 from wellframed.errors import WellframedError
 from wellframed.executors.base import Start, start_executor
 from wellframed.executors.cluster import cluster_address, refuse_temporary_folder
-from wellframed.layout import MANIFESTS, OUTPUT_FOLDERS
-from wellframed.manifest.cleanup import SUMMARIES, clean_up
+from wellframed.manifest.cleanup import clean_up
 from wellframed.manifest.journal import Journal
 from wellframed.manifest.lease import Lease
 from wellframed.manifest.snapshot import RunSettings, Snapshot, read_current
@@ -105,15 +104,13 @@ def crop_catalog(
 
         if plan.counts.to_do:
             execute(job, plan, start, journal, lease, summary)
-        if _may_be_of_version_0_1(before):
-            dest.sweep_scratch((*OUTPUT_FOLDERS, MANIFESTS, SUMMARIES, "state"))
         dest.sweep_scratch()
         current, taken_down = before, between.taken_down_meanwhile()
         has_news = journal.parts or plan.changes_rows or imported or taken_down
         if (
             current is None
             or has_news
-            or _may_be_of_version_0_1(current)
+            or current.is_of_version_0_1
             or must_be_stored(current.run_settings, run_settings)
         ):
             draft = plan.draft(taken_down)
@@ -133,11 +130,6 @@ def crop_catalog(
         summary.seconds = time.monotonic() - began
         summary.store_in(dest)
     return summary
-
-
-def _may_be_of_version_0_1(snapshot: Snapshot | None) -> bool:
-    """That version wrote no checksums, and left its scratch files among the thumbnails."""
-    return snapshot is None or snapshot.parts[0].sha256 is None
 
 
 def _plan(

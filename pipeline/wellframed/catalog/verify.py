@@ -141,6 +141,8 @@ class _Check:
                     with suppress(NotFound):
                         table = read_parquet(self._dest, path)
                         self._files.account_for(files_of(table)["path"])
+                        if find_paths is added_paths:  # with stable names, `add` overwrites files
+                            self._files.allow_any_length(table["thumbnail"].drop_null())
                 except (Damaged, KeyError):
                     yield path
 

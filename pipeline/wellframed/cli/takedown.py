@@ -3,6 +3,7 @@
 import argparse
 
 from wellframed.catalog.api import Catalog
+from wellframed.catalog.take_down import UnknownKey
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,6 +15,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    for path in Catalog(arguments.dest, config=arguments.config).take_down(*arguments.keys):
-        print(path)
+    catalog = Catalog(arguments.dest, config=arguments.config)
+    try:
+        _print(catalog.take_down(*arguments.keys))
+    except UnknownKey as error:
+        _print(error.deleted)
+        raise
     return 0
+
+
+def _print(paths: list[str]) -> None:
+    for path in paths:
+        print(path)

@@ -17,7 +17,7 @@ from wellframed.manifest.change_log import (
     read_deleted,
 )
 from wellframed.manifest.parquet import Damaged
-from wellframed.manifest.rows import among
+from wellframed.manifest.rows import among, files_of, without
 from wellframed.manifest.schema import SCHEMA
 from wellframed.manifest.snapshot import Snapshot, read_history, require_current
 from wellframed.manifest.spans import PartReader, read_part, spans_over
@@ -60,7 +60,10 @@ def read_changes(
         logs = [log for at in reversed(range(count)) for log in _logs(store, *history[at : at + 2])]
     except Damaged as error:
         raise WellframedError(f"the changes were lost with a damaged file: {_REMEDY}") from error
-    rows = _as_changes(_net(pa.concat_tables([LOG_SCHEMA.empty_table(), *logs]), count))
+    log = pa.concat_tables([LOG_SCHEMA.empty_table(), *logs])
+    first, last = (log, log) if count <= 1 else _ends(log)
+    before, after = _side(first, BEFORE), _side(last, AFTER)
+    rows = _as_changes(log if count <= 1 else difference(before, after))
 
     deleted = pa.concat_tables(
         read_deleted(store, manifest, only_later=at == count)
@@ -68,6 +71,7 @@ def read_changes(
     )
     deleted = deleted.group_by(["key", "path"], use_threads=False).aggregate([])
     deleted = deleted.filter(pc.invert(among(deleted["path"], rows["old_thumbnail"])))
+    deleted = without(deleted, "path", files_of(after))  # made again since
     files = _table(deleted.select(["key"]), "removed", deleted["path"])
     table = pa.concat_tables([files, rows]).drop_columns("manifest")
     table = table.append_column("manifest", pa.repeat(kept[0], len(table)))
@@ -87,14 +91,11 @@ def _logs(dest: Store, snapshot: Snapshot, previous: Snapshot | None = None) -> 
         yield difference(before.within(span), after.within(span))
 
 
-def _net(log: pa.Table, manifests: int) -> pa.Table:
-    """Compare each row's first state with its last, so that a change undone is none."""
-    if manifests <= 1:
-        return log
+def _ends(log: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """Each row's first state and its last. Comparing those makes a change that was undone none."""
     numbered = pa.table({"row": identities(log), "at": pa.arange(0, len(log))})
     ends = numbered.group_by("row", use_threads=False).aggregate([("at", "min"), ("at", "max")])
-    first, last = log.take(ends["at_min"]), log.take(ends["at_max"])
-    return difference(_side(first, BEFORE), _side(last, AFTER))
+    return log.take(ends["at_min"]), log.take(ends["at_max"])
 
 
 def _side(log: pa.Table, side: str) -> pa.Table:

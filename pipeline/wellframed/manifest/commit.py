@@ -5,9 +5,9 @@ from collections import Counter
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wellframed.layout import MANIFESTS, POINTER
+from wellframed.layout import MANIFESTS, OUTPUT_FOLDERS, POINTER
 from wellframed.manifest.change_log import FOLDER, difference
-from wellframed.manifest.cleanup import TAKEDOWN_DUE, retire
+from wellframed.manifest.cleanup import SUMMARIES, TAKEDOWN_DUE, retire
 from wellframed.manifest.lease import Lease, OtherRun
 from wellframed.manifest.parquet import write_parquet
 from wellframed.manifest.rows import count_flags, count_photos, files_of, present, without
@@ -26,7 +26,7 @@ class Draft:
         self._log = _PartWriter(dest, f"{MANIFESTS}/{self.id}/{FOLDER}") if logs_changes else None
         self._photos = self._errors = 0
         self._flags: Counter[str] = Counter()
-        self._takes_down = False
+        self._takes_down = self._has_crops = self._has_thumbnails = False
 
     def add(self, rows: pa.Table, published: pa.Table, *unpublished: pa.Table) -> None:
         """The next span's sorted rows, the last manifest's, and any others that name files."""
@@ -34,6 +34,8 @@ class Draft:
         self._photos += count_photos(rows)
         self._errors += len(pc.unique(rows["key"].filter(rows["error"].is_valid())))
         self._flags += count_flags(rows)
+        self._has_crops |= rows["x1"].null_count < len(rows)
+        self._has_thumbnails |= rows["thumbnail"].null_count < len(rows)
         superseded = without(files_of(earlier), "path", files_of(rows))
         retire(self._dest, self.id, superseded)
         before, after = (present(x.select(["key", "version", "status"])) for x in (earlier, rows))
@@ -61,7 +63,10 @@ class Draft:
             parts=self._rows.finish(even_if_empty=True),
             changes=self._log and self._log.finish(),
             flags=dict(self._flags),
+            has_thumbnails=self._has_thumbnails or not self._has_crops,
         )
+        if replaced is None or replaced.is_of_version_0_1:  # which left scratch files everywhere
+            self._dest.sweep_scratch((*OUTPUT_FOLDERS, MANIFESTS, SUMMARIES, "state"))
         data = snapshot.to_json()
         self._dest.write(snapshot_path(self.id), data, durable=True)
         if self._takes_down:

@@ -18,7 +18,7 @@ def list_outputs(dest: Store) -> Iterator[pa.RecordBatch]:
 
 
 class Inventory:
-    """It holds a 64-bit hash of each path and not the path, so a file takes 17 bytes."""
+    """It holds a 64-bit hash of each path and not the path, so a file takes 18 bytes."""
 
     def __init__(self, dest: Store) -> None:
         hashes, sizes = [np.zeros(1, np.int64)], [np.zeros(1, np.int64)]  # so it is never empty
@@ -29,6 +29,7 @@ class Inventory:
         order = self._hashes.argsort()
         self._hashes, self._sizes = self._hashes[order], np.concatenate(sizes)[order]
         self._accounted = self._hashes == 0
+        self._any_length = np.zeros_like(self._accounted)
 
     def __len__(self) -> int:
         return len(self._hashes) - 1
@@ -39,7 +40,8 @@ class Inventory:
         sizes = np.where(found, self._sizes[at], 0)
         wrong = pa.array(sizes == 0)
         if column == "thumbnail":
-            wrong = pc.or_(wrong, pc.not_equal(rows["thumbnail_bytes"], sizes).fill_null(False))
+            differs = pc.not_equal(rows["thumbnail_bytes"], sizes).fill_null(False)
+            wrong = pc.or_(wrong, pc.and_not(differs, pa.array(self._any_length[at])))
         return pc.and_(wrong, rows[column].is_valid()).combine_chunks()
 
     def without_lost_files(self, rows: pa.Table) -> pa.Table:
@@ -57,6 +59,10 @@ class Inventory:
     def account_for(self, paths: pa.ChunkedArray) -> None:
         at, found = self._find(paths)
         self._accounted[at[found]] = True
+
+    def allow_any_length(self, paths: pa.ChunkedArray) -> None:
+        at, found = self._find(paths)
+        self._any_length[at[found]] = True
 
     def unaccounted(self, dest: Store) -> Iterator[pa.Array]:
         """The paths that were never given to `account_for`. It lists again, if there are any."""

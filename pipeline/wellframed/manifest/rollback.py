@@ -29,13 +29,14 @@ def roll_back(dest: Store, identifier: str) -> Snapshot:
         files, draft = Inventory(dest), Draft(dest)
         sizes = load_settings(CropSettings, overrides=target.run_settings.settings).outputs
         for span in spans_over([*current.parts, *target.parts]):
-            earlier, rows = (one_row_for_all_ids(parts.within(span)) for parts in (then, now))
+            published = now.within(span)
+            earlier, rows = map(one_row_for_all_ids, (then.within(span), published))
             restored = _with_same_overrides(_restorable(earlier, rows, files), rows)
             staying = rows.filter(among(rows["rendition"], sizes))
             merged = pa.concat_tables([staying, _with_todays_versions(restored, rows)])
             # A photo with none of the restored sizes keeps its rows until the next run makes them.
             merged = latest(pa.concat_tables([merged, without(rows, "key", merged)]))
-            draft.add(files.without_lost_files(merged), rows)
+            draft.add(files.without_lost_files(merged), published)
         later = [snapshot.run_settings for snapshot in skipped]
         todays = {
             "source": current.run_settings.source,

@@ -72,6 +72,11 @@ class Snapshot(BaseModel):
     parts: list[Part]  # in the order of their keys; no photo lies in two
     changes: list[Part] | None = None  # see change_log.py; None if there is no log
     flags: dict[str, int] = {}  # how many rows have each
+    has_thumbnails: bool = True  # false where there are crops, but none was rendered
+
+    @property
+    def is_of_version_0_1(self) -> bool:
+        return self.parts[0].sha256 is None
 
     def to_json(self) -> bytes:
         fields = self.model_dump(mode="json", by_alias=True)

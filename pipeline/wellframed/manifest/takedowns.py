@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 import pyarrow as pa
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from wellframed.errors import WellframedError
 from wellframed.manifest.added import added_paths
@@ -15,7 +16,7 @@ from wellframed.manifest.names import key_hash
 from wellframed.manifest.parquet import read_parquet
 from wellframed.manifest.rows import among, columns
 from wellframed.manifest.schema import FILE_COLUMNS
-from wellframed.manifest.snapshot import require_current
+from wellframed.manifest.snapshot import new_id, require_current
 from wellframed.manifest.spans import list_paths, read_part
 from wellframed.storage import NotFound, Store
 
@@ -27,6 +28,8 @@ class Tombstone(BaseModel):
     """It holds while SOURCE has these bytes under the key."""
 
     key: str
+    id: str = Field(default_factory=new_id)  # tells one takedown of the key from the next
+    is_lifted: bool = False  # by `add`; it stays to say that the older rows' files are gone
     checksums: list[str] = []  # with none, any bytes count
     store_version: str | None = None  # saves reading the photo each night
 
@@ -35,23 +38,36 @@ def tombstone_path(key: str) -> str:
     return f"{TAKEDOWNS}/{key_hash(key)}.json"
 
 
-def write_tombstone(dest: Store, tombstone: Tombstone) -> None:
-    dest.write(tombstone_path(tombstone.key), tombstone.model_dump_json().encode(), durable=True)
+def write_tombstone(dest: Store, tombstone: Tombstone, tag: str | None = None) -> None:
+    """With a `tag`, it raises Conflict if the stored one has changed since that was read."""
+    path, data = tombstone_path(tombstone.key), tombstone.model_dump_json().encode()
+    if tag is None:
+        dest.write(path, data, durable=True)
+    else:
+        dest.swap(path, data, tag)
+
+
+def read_tombstone(dest: Store, key: str) -> tuple[Tombstone | None, str | None]:
+    """With its tag."""
+    return _read(dest, tombstone_path(key))
 
 
 def read_tombstones(dest: Store) -> list[Tombstone]:
-    def read(path: str) -> Tombstone | None:
-        try:
-            return Tombstone.model_validate_json(dest.read(path))
-        except NotFound:  # `add` has just lifted it
-            return None
-        except ValidationError as error:
-            raise WellframedError(
-                f"{dest.locate(path)} is damaged: delete it, and take its photo down again"
-            ) from error
-
     with ThreadPoolExecutor(_READERS) as readers:
-        return [*filter(None, readers.map(read, list_paths(dest, TAKEDOWNS, r"\w+\.json")))]
+        found = readers.map(partial(_read, dest), list_paths(dest, TAKEDOWNS, r"\w+\.json"))
+        return [tombstone for tombstone, _ in found if tombstone]
+
+
+def _read(dest: Store, path: str) -> tuple[Tombstone | None, str | None]:
+    try:
+        data, tag = dest.read_tagged(path)
+        return Tombstone.model_validate_json(data), tag
+    except NotFound:
+        return None, None
+    except ValidationError as error:
+        raise WellframedError(
+            f"{dest.locate(path)} is damaged: delete it, and take its photo down again"
+        ) from error
 
 
 def records_of(dest: Store, keys: Collection[str]) -> Iterator[pa.Table]:

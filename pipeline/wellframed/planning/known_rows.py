@@ -8,7 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wellframed.layout import MISSING_VERSION
-from wellframed.manifest.rows import among, latest, look_up, photo_indices, replace, same
+from wellframed.manifest.rows import (
+    among,
+    count_photos,
+    latest,
+    look_up,
+    photo_indices,
+    replace,
+    same,
+    without,
+)
 from wellframed.manifest.shared_ids import one_row_for_all_ids
 from wellframed.manifest.snapshot import Part, time_of
 from wellframed.manifest.spans import PartReader, Span
@@ -25,6 +34,7 @@ class SpanRows:
     is_changed: bool  # whether `rows` differ from the manifest's
     relabelled: int  # photos to which the list now gives another id
     gone: pa.Array  # the keys of cropped photos that are listed, but that their store lacks
+    taken_down: int  # published photos that leave by an urgent takedown
 
 
 class KnownRows:
@@ -47,11 +57,12 @@ class KnownRows:
     def within(self, span: Span, photos: pa.Table) -> SpanRows:
         published = self._manifest.within(span)
         unpublished, rows, is_changed = self._with_unpublished(span, photos, published)
+        taken_down = 0
         if self._between.taken_down:
-            is_down = among(rows["key"], self._between.taken_down)
-            rows, is_changed = (
-                rows.filter(pc.invert(is_down)),
-                is_changed or bool(pc.any(is_down).as_py()),
+            down = published.filter(among(published["key"], self._between.taken_down))
+            taken_down, is_changed = (
+                count_photos(without(down, "key", photos)),
+                is_changed or len(down) > 0,
             )
 
         listed = photos.drop_columns("key").take(photo_indices(rows, photos))  # or nulls
@@ -70,13 +81,13 @@ class KnownRows:
         is_dropped = pc.or_(is_dropped, self._is_unwanted(rows, listed))
         if pc.any(is_dropped).as_py():
             rows, is_changed = rows.filter(pc.invert(is_dropped)), True
-        return SpanRows(rows, published, unpublished, is_changed, relabelled, gone)
+        return SpanRows(rows, published, unpublished, is_changed, relabelled, gone, taken_down)
 
     def _with_unpublished(
         self, span: Span, photos: pa.Table, published: pa.Table
     ) -> tuple[pa.Table, pa.Table, bool]:
         """All unpublished rows; the manifest's with the usable ones over them; whether any is."""
-        rows, overwritten = one_row_for_all_ids(published), self._claimed
+        rows, overwritten = self._not_taken_down(one_row_for_all_ids(published)), self._claimed
         journal, added = self._journals.within(span), span.select(self._between.added)
         unpublished = pa.concat_tables([journal, added.select(journal.column_names)])
         is_changed = len(added) > 0  # even those that are passed over must have their files retired
@@ -88,8 +99,16 @@ class KnownRows:
                 pc.invert(same(look_up(added, rows, "version"), version)),
             )
             is_usable = pc.and_(pc.and_(added["is_whole"], version.is_valid()), is_newest)
+            # One that was not rendered must not cost the photo the thumbnails that it has.
+            rendered = rows["key"].filter(rows["thumbnail"].is_valid())
+            is_bare = pc.and_(added["thumbnail"].is_null(), among(added["key"], rendered))
+            is_usable = pc.and_not(is_usable, is_bare)
             usable, others = added.filter(is_usable), added.filter(pc.invert(is_usable))
-            newest = latest(pa.concat_tables([journal, usable.select(journal.column_names)]))
+            newest = latest(
+                pa.concat_tables(
+                    [self._not_taken_down(journal), usable.select(journal.column_names)]
+                )
+            )
             # Only current rows are taken up, so a stopped run with a wrong option leaves no trace.
             is_current = self._wanted.compare(newest)["is_current"]
             rows = latest(pa.concat_tables([rows, newest.filter(is_current)]))
@@ -102,6 +121,10 @@ class KnownRows:
             is_suspect = among(rows["thumbnail"], overwritten)
             rows = replace(rows, "settings", pc.if_else(is_suspect, None, rows["settings"]))
         return unpublished, rows, is_changed
+
+    def _not_taken_down(self, rows: pa.Table) -> pa.Table:
+        keys = self._between.taken_down
+        return rows.filter(pc.invert(among(rows["key"], keys))) if keys else rows
 
     def _is_unwanted(self, rows: pa.Table, listed: pa.Table) -> pa.ChunkedArray:
         """The rows of listed photos for sizes that are dropped, or that are not for them."""

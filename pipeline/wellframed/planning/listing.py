@@ -39,13 +39,14 @@ class Listing:
         start, stop = self._bounds(span)
         return self._table[start:stop].combine_chunks()
 
-    def holding(self, keys: pa.Array) -> list[str]:
-        """Those of the keys that are listed."""
+    def find(self, keys: pa.Array) -> pa.Table:
+        """The listed photos that have these keys."""
         if not len(keys):
-            return []
-        listed = self._table["key"]
-        found: list[str] = listed.filter(among(listed, keys.cast(listed.type))).to_pylist()
-        return found
+            return PHOTO_SCHEMA.empty_table()
+        return self._table.filter(among(self._table["key"], keys.cast(pa.string())))
+
+    def holding(self, keys: pa.Array) -> list[str]:
+        return list(self.find(keys)["key"].to_pylist())
 
     def leave_out(self, keys: Collection[str]) -> None:
         """The keys have to be listed. Slices spare a copy of the whole listing."""

@@ -37,7 +37,7 @@ class PlanCounts:
     archived: int = 0  # in cold storage, so they cannot be read
     known: int = 0  # in DEST before this run
     unlisted: int = 0  # known, and not in a listing that `limit` cut short
-    removed: int = 0  # known, and gone from a whole listing or from their store
+    removed: int = 0  # known, and gone from a whole listing or from their store, or taken down
     relabelled: int = 0  # the list gives it another id
     overridden: int = 0  # known, and with an override in force or suspended before this run
 
@@ -131,6 +131,7 @@ class Plan:
         self.changes_rows |= known.is_changed
         counts.known += count_photos(rows) + len(known.gone)
         counts.relabelled += known.relabelled
+        counts.removed += known.taken_down
         counts.overridden += len(pc.unique(rows["key"].filter(rows["override"].is_valid())))
         indices = photo_indices(rows, photos)
         is_listed, at = indices.is_valid(), indices.drop_null().to_numpy()

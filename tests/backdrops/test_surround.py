@@ -40,6 +40,12 @@ def test_noise_and_ringing_do_not_count():
     assert np.abs(np.subtract(backdrop.extent, BALL)).max() <= 3 and all(backdrop.plain_edges)
 
 
+def test_one_tinted_edge_does_not_hide_the_backdrop():
+    picture = ball(box=(40, 40, 200, 200))
+    picture.paste("#fff8f8", (0, 40, 40, 200))
+    assert surround(picture).backdrop.extent == (0, 40, 200, 200)
+
+
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_boxes_and_edges_are_those_of_the_upright_photo(orientation):
     picture, exif = ball(box=(40, 90, 200, 400)), Image.Exif()

@@ -68,6 +68,16 @@ def test_whole_subjects_line_up_whatever_their_size_and_place(cropper, box):
     assert (left, right, top) == pytest.approx((20, 20, bottom), abs=2)
 
 
+def test_a_cut_out_that_is_trimmed_to_its_bounds_gets_a_margin_unless_it_is_a_person():
+    backdrop = Backdrop(Box(0, 0, 600, 900), "#ffffff", (True, True, True, False), True)
+    target = Rendition(width=100, height=100, framing="whole").target
+    bottoms = [
+        scenes.crop(Detections((600, 900), people, surround=Surround(backdrop)), target).bars[3]
+        for people in ([], [scenes.standing(200)])
+    ]
+    assert bottoms == [0.05, 0]
+
+
 def test_whole_in_a_photograph_has_bars_where_it_needs_them(cropper):
     thumbnail = made(cropper, ASTRONAUT, 300, 100, framing="whole")[0]
     assert thumbnail.flags == ("padded",) and thumbnail.box.height > 450

@@ -9,7 +9,7 @@ from operator import or_
 import numpy as np
 
 from wellframed.backdrops.borders import is_graphic, picture_within, within_hairline
-from wellframed.backdrops.edges import faint_edges, ground_of, may_be_surrounded, plain_edges
+from wellframed.backdrops.edges import WHITE, faint_edges, ground_of, may_be_surrounded, plain_edges
 from wellframed.backdrops.extent import extent_of, foreground
 from wellframed.backdrops.transparency import contrasting_colour, cut_out
 from wellframed.boxes import Box, Pixels, Size, frame, to_box
@@ -39,9 +39,13 @@ def find_surround(pixels: Pixels, size: Size, is_lossy: bool) -> Surround:
     mask = foreground(pixels, ground, is_lossy)
     if (extent := extent_of(mask)) is None:
         return Surround()
-    if picture := picture_within(pixels, ground, extent) or within_hairline(mask, ground):
+    if picture := picture_within(pixels, ground, extent):
         return Surround(picture=full_size(picture))
     plain = tuple(map(or_, plain_edges(mask), faint_edges(pixels, ground)))
+    # A cover that is scanned tightly has a thin white line around it too, and stays whole.
+    is_cover = all(plain) and min(ground.colour) >= WHITE
+    if not is_cover and (picture := within_hairline(mask)):
+        return Surround(picture=full_size(picture))
     left, top, right, bottom = plain
     if not ((left and right) or (top and bottom)):
         return Surround()

@@ -6,7 +6,7 @@ sides must also be narrow and even.
 
 import numpy as np
 
-from wellframed.backdrops.edges import WHITE, Ground, from_each_edge
+from wellframed.backdrops.edges import Ground, from_each_edge
 from wellframed.backdrops.extent import RINGING
 from wellframed.boxes import Box, Pixels
 
@@ -57,10 +57,10 @@ def picture_within(pixels: Pixels, ground: Ground, extent: Box) -> Box | None:
     return picture
 
 
-def within_hairline(mask: Pixels, ground: Ground) -> Box | None:
-    """The photograph inside a line that is too thin to measure. White is left for a tight scan."""
+def within_hairline(mask: Pixels) -> Box | None:
+    """The photograph inside a line that is too thin to measure."""
     depth = round(HAIRLINE * min(mask.shape)) + BLEED
-    if min(ground.colour) >= WHITE or min(mask.shape) < GRID:
+    if min(mask.shape) < GRID:
         return None
     filled = [np.count_nonzero(lines[depth]) / lines.shape[1] for lines in from_each_edge(mask)]
     is_framed = sorted(filled)[1] >= FILLED[1]

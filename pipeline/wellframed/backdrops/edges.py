@@ -44,11 +44,11 @@ def may_be_surrounded(stored: Image, has_alpha: bool) -> bool:
 def ground_of(pixels: Pixels) -> Ground | None:
     """The colour that two opposite edges share, if it is even enough to be extended."""
     lines = _sampled_edges(pixels).astype(np.int16)
-    pairs = _flat_pairs(lines)
-    if not pairs.any():
-        return None
-    first = int(pairs.argmax())
-    line = lines[[first, first + 2]].reshape(-1, 3)
+    pairs = (lines[first::2].reshape(-1, 3) for first in np.flatnonzero(_flat_pairs(lines)))
+    return next(filter(None, map(_even_ground, pairs)), None)
+
+
+def _even_ground(line: Image) -> Ground | None:
     colour = np.median(line, axis=0).round()
     offsets = (line - colour)[np.abs(line - colour).max(1) <= NEAR]
     if len(offsets) < SAMPLES:

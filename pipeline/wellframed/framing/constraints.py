@@ -37,7 +37,7 @@ def constraints_for(size: Size, target: Target, focus: Focus | None) -> list[Con
     own = target.aspect or size[0] / size[1]
     if target.framing == Framing.WIDEST:
         return [_open(size, target, own, min_zoom=1)]
-    searches = [_open(size, target, own, open_zoom(size, own, target))]
+    searches = [_open(size, target, own, _open_zoom(size, own, target))]
     # A free shape never needs to enlarge or to pad where the photo's own ratio would not.
     for aspect in FREE_ASPECTS if target.aspect is None else ():
         min_zoom = smallest_zoom(size, aspect, target.least_size)
@@ -65,7 +65,7 @@ def smallest_zoom(size: Size, aspect: float, bounds: Pair | None) -> float:
     return min(bounds[0] / width, bounds[1] / height)
 
 
-def open_zoom(size: Size, aspect: float, target: Target) -> float:
+def _open_zoom(size: Size, aspect: float, target: Target) -> float:
     """The smallest zoom that the model may choose.
 
     With no limit named, a photo that is enlarged in any case is cropped for its looks alone.

@@ -37,6 +37,9 @@ class Plan(NamedTuple):
 def plan_for(target: Target, photo: Detections, regions: Sequence[Region]) -> Plan:
     backdrop, plan = photo.surround.backdrop, None
     if backdrop is not None and not (target.uncropped or shows_a_head(target, regions)):
+        is_trimmed = backdrop.is_transparent and backdrop.extent == (0, 0, *photo.size)
+        if is_trimmed and not photo.people:  # a box has straight sides without being cut off
+            backdrop = backdrop._replace(plain_edges=(True,) * 4)
         plan = _on_backdrop(target, photo.size, backdrop)
     elif target.framing == Framing.WHOLE:
         # What has bars or a border around it may be a cover or a print, which is itself the item.

@@ -9,7 +9,7 @@ import numpy as np
 from wellframed.boxes import Floats, Indices, Size, area, clip, frame, mass_fraction
 from wellframed.errors import WellframedError
 from wellframed.framing.choice import choose, is_distinct
-from wellframed.framing.constraints import open_zoom
+from wellframed.framing.constraints import smallest_zoom
 from wellframed.framing.regions import Detections
 from wellframed.framing.windows import resolution_flags, snap
 from wellframed.models.remote import Device
@@ -94,7 +94,7 @@ class GbvsModel:
         if target.aspect is None:
             window = free_window(saliency, size, fraction, target.size or (1, 1))
         else:
-            min_zoom = open_zoom(size, target.aspect, target)
+            min_zoom = min(smallest_zoom(size, target.aspect, target.least_size), 1)
             window = fixed_window(saliency, size, fraction, target.aspect, min_zoom)
         box = snap(window, size, target)
         score = _excess_saliency(saliency, size, np.array([box], dtype=np.float64))[0]

@@ -9,6 +9,9 @@ from support.catalogue import SIZES, Catalogue, NotIsolated, jpeg
 from support.centre_model import CentreSpec
 from wellframed.cli import main
 
+# For a screenshot in Firefox, Playwright adds `body {}`. The page forbids it, by this hash.
+_SCREENSHOT_STYLE = "sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT+SmwNZWA="
+
 
 @pytest.fixture
 def quick(monkeypatch, tmp_path):
@@ -70,7 +73,7 @@ def visit(browser, out):
     def open_page(context=None, **options):
         page = (context or browser.new_context(**options)).new_page()
         page.set_default_timeout(15_000)
-        page.on("pageerror", lambda error: faults.append(error))
+        page.on("pageerror", lambda error: _SCREENSHOT_STYLE in str(error) or faults.append(error))
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
         page.on("request", lambda sent: sent.url.startswith(allowed) or faults.append(sent))
         page.goto((out / "index.html").as_uri())

@@ -28,6 +28,7 @@ _FIREFOX_PREFERENCES = {
     "browser.region.update.enabled": False,
     "toolkit.telemetry.enabled": False,
     "toolkit.telemetry.unified": False,
+    "browser.sessionhistory.max_total_viewers": 0,  # Playwright loses a page that Back restores
     "security.fileuri.strict_origin_policy": True,  # as users have it; Playwright turns it off
 }
 

@@ -4,6 +4,7 @@
     python benchmarks/review_queue.py DATA... --fit    # new weights, from the validation split
 
 A case is a photo at one of the evaluation's sizes. It is bad if it is cut or sliced.
+Photos in which no box counts are left out.
 """
 
 import argparse
@@ -33,14 +34,19 @@ L2, FOLDS, RESAMPLES = 1.0, 5, 1000
 TOP = 0.1
 
 
-def judge(example: Example, crop: Crop, aspect: float) -> tuple[bool, bool]:
-    """Whether the case is bad, and whether it loses a labelled box, avoidably or not."""
+def counted_boxes(example: Example) -> list[Floats]:
+    """One array for each kind that has a box which counts."""
     size = example.size
     counted = [regions.counted_boxes(kind, one, size) for kind, one in example.regions.items()]
     counted += [regions.prominent_heads(example.people, size)] if example.people else []
+    return list(filter(len, counted))
+
+
+def judge(example: Example, crop: Crop, aspect: float) -> tuple[bool, bool]:
+    """Whether the case is bad, and whether it loses a labelled box, avoidably or not."""
     is_bad = is_lost = False
-    for boxes in filter(len, counted):
-        losses = regions.losses(crop, boxes, size, aspect)
+    for boxes in counted_boxes(example):
+        losses = regions.losses(crop, boxes, example.size, aspect)
         is_bad |= bool(losses.cut) or losses.sliced
         is_lost |= bool(regions.each_box_cut(crop, boxes).any())
     if example.subject_mask:
@@ -127,6 +133,7 @@ def main() -> None:
     arguments = parser.parse_args()
     split = "validation" if arguments.fit else "test"
     examples = [one for one in read_examples(arguments.data) if one.split == split]
+    examples = [one for one in examples if one.subject_mask or counted_boxes(one)]
     cases = crop_cases(examples, arguments.model)
     if not arguments.fit:
         report(cases, risk.risk_of(cases))

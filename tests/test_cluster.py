@@ -70,13 +70,17 @@ sys.addaudithook(guard)
 JOB = """
 import json, os, sys, time
 from pathlib import Path
-from wellframed.executors.cluster import ray_session
+from wellframed.executors.cluster import ray_session, restore_home
+
+by_themselves = sys.argv[1] == "True"
 
 def credentials():
     import boto3
+    if by_themselves:
+        restore_home()
     return boto3.Session().get_credentials().access_key
 
-with ray_session(1):
+with ray_session(1, workers_restore_home=by_themselves):
     import ray
     in_worker = ray.get(ray.remote(credentials).remote())
     # Ray logs this line right after the point where it would ask.
@@ -87,7 +91,8 @@ with ray_session(1):
 """
 
 
-def test_own_ray_asks_no_metadata_address_and_workers_find_the_users_files(tmp_path):
+@pytest.mark.parametrize("restoring", [False, True])
+def test_own_ray_asks_no_metadata_address_and_workers_find_the_users_files(tmp_path, restoring):
     refused, home = tmp_path / "refused", tmp_path / "home"
     guard = GUARD.format(hostname=socket.gethostname(), refused=str(refused))
     (tmp_path / "sitecustomize.py").write_text(guard)
@@ -102,7 +107,8 @@ def test_own_ray_asks_no_metadata_address_and_workers_find_the_users_files(tmp_p
     paths = os.pathsep.join([str(tmp_path), str(REPOSITORY / "pipeline")])
     with tempfile.TemporaryDirectory() as short:  # a socket's path may have about 100 bytes
         environment |= {"HOME": str(home), "PYTHONPATH": paths, "RAY_TMPDIR": short}
-        output = subprocess.check_output([sys.executable, "-c", JOB], env=environment, timeout=240)
+        command = [sys.executable, "-c", JOB, str(restoring)]
+        output = subprocess.check_output(command, env=environment, timeout=240)
     assert not refused.exists(), refused.read_text()
     assert json.loads(output) == ["from-home", "from-home"]
     assert [path.name for path in home.iterdir()] == [".aws"]

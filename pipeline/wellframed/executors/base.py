@@ -31,7 +31,8 @@ def on_ray(job: Job, plan: Plan) -> Iterator[Executor]:
     if cluster_address():  # nodes on one machine unpack the job's folder anew once it connects
         import_module("wellframed.executors.ray_data")
     # Ray reports dead workers on stdout, which is the summary's.
-    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere), ray_session():
+    session = ray_session(workers_restore_home=True)
+    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere), session:
         from wellframed.executors.ray_data import RayExecutor
 
         yield RayExecutor(job, plan)

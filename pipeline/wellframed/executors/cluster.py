@@ -20,7 +20,11 @@ _PRIVATE_DEFAULTS = {
     # Ray's monitor would kill a whole worker; the kernel picks the one process that is too large.
     "RAY_memory_monitor_refresh_ms": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, Ray would upload the current folder
+    # There is no dashboard to show these.
+    "RAY_enable_metrics_collection": "0",
+    "RAY_task_events_report_interval_ms": "0",
 }
+_USERS_HOME = "WELLFRAMED_USERS_HOME"
 _PRIVATE_TOKEN = secrets.token_hex(32)
 
 
@@ -48,11 +52,14 @@ def refuse_temporary_folder(output: Store, name: str) -> None:
 
 
 @contextmanager
-def ray_session(cpus: int | None = None, gpus: int | None = None) -> Iterator[None]:
+def ray_session(
+    cpus: int | None = None, gpus: int | None = None, *, workers_restore_home: bool = False
+) -> Iterator[None]:
     """Ray for the length of the block. Enter it before importing anything that imports Ray.
 
     `cpus` and `gpus` are a private Ray's logical resources, by default the machine's own.
     A Ray that the caller has already initialised is used, and left running.
+    If all tasks and actors call `restore_home`, say so: Ray then starts each process only once.
     """
     if _is_initialised():
         _silence_ray()
@@ -71,7 +78,7 @@ def ray_session(cpus: int | None = None, gpus: int | None = None) -> Iterator[No
         try:
             if address is None:
                 home = stack.enter_context(tempfile.TemporaryDirectory(prefix="wellframed-ray-"))
-                _start_private(Path(home), cpus, gpus)
+                _start_private(Path(home), cpus, gpus, workers_restore_home)
             else:
                 _join(address)
             _silence_ray()
@@ -80,16 +87,19 @@ def ray_session(cpus: int | None = None, gpus: int | None = None) -> Iterator[No
             ray.shutdown()
 
 
-def _start_private(home: Path, cpus: int | None, gpus: int | None) -> None:
+def _start_private(
+    home: Path, cpus: int | None, gpus: int | None, workers_restore_home: bool
+) -> None:
     """Start Ray's own processes in an empty `home`, and its workers in the user's.
 
     Even with usage statistics off, Ray asks three clouds' metadata addresses where it is running,
     unless it finds ~/ray_bootstrap_config.yaml. Workers need the real home for ~/.aws and caches.
     """
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
-    for_workers = {"HOME": os.path.expanduser("~")}  # noqa: PTH111 (Path.home() may raise)
+    users_home = os.path.expanduser("~")  # noqa: PTH111 (Path.home() may raise)
     for_ray = {
         "HOME": str(home),
+        _USERS_HOME: users_home,
         "PYTHONUSERBASE": site.getuserbase(),  # where `pip install --user` put Ray
         # Under RAY_AUTH_MODE=token, Ray would keep the token in a home that workers do not have.
         "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN", _PRIVATE_TOKEN),
@@ -100,8 +110,14 @@ def _start_private(home: Path, cpus: int | None, gpus: int | None) -> None:
             num_cpus=cpus,
             num_gpus=gpus,
             include_dashboard=False,
-            runtime_env={"env_vars": for_workers},
+            runtime_env=None if workers_restore_home else {"env_vars": {"HOME": users_home}},
         )
+
+
+def restore_home() -> None:
+    """In a worker of a private Ray."""
+    if _USERS_HOME in os.environ:
+        os.environ["HOME"] = os.environ[_USERS_HOME]
 
 
 @contextmanager

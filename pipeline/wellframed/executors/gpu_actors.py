@@ -9,6 +9,7 @@ import ray
 from ray.exceptions import RayActorError
 
 from wellframed.errors import TransientError
+from wellframed.executors.cluster import restore_home
 from wellframed.models.base import ModelSpec
 from wellframed.models.learned import LearnedModel
 from wellframed.models.remote import NetworkServer, Request
@@ -19,6 +20,7 @@ _SPARE_TRIES = 3  # beyond one for each actor, as a lost node takes many at once
 
 class NetworkActor:
     def __init__(self, spec: ModelSpec, device: str) -> None:
+        restore_home()
         self._server = NetworkServer(cast(LearnedModel, spec.load(device, threads=1)))
 
     def run(self, request: Request) -> list[Any]:

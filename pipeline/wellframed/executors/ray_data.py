@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -17,10 +19,14 @@ from wellframed.executors.blocks import (
     useful_workers,
     waves,
 )
+from wellframed.executors.cluster import restore_home
 from wellframed.executors.gpu_actors import AnyActor, network_actors
 from wellframed.executors.node_checks import check_dest, check_source, readable_key
+from wellframed.models.base import ModelSpec
+from wellframed.models.folder import LOOK_GRAPH, SCORER_GRAPH, ModelFolder
 from wellframed.models.lookup import is_gbvs
 from wellframed.planning.plan import Plan
+from wellframed.stages.isolation import StartFailed
 from wellframed.stages.job import Job
 from wellframed.stages.workers import CpuWorker, GpuFeeder
 
@@ -38,6 +44,7 @@ class JobRef:
         self._reference = ray.put(job)
 
     def fetch(self) -> Job:
+        restore_home()
         job: Job = ray.get(self._reference)
         return job
 
@@ -49,6 +56,8 @@ class CropActor:
         self._job, self._checked = job.fetch(), False
         self._gpus = AnyActor(gpu_actors) if gpu_actors else None
         self._worker = GpuFeeder(self._job, self._gpus) if self._gpus else CpuWorker(self._job)
+        with suppress(StartFailed):  # the first block meets it again, and tells the user
+            self._worker.start()  # now, since Ray Data is still busy starting actors of its own
 
     def __call__(self, block: pa.Table) -> pa.Table:
         if not self._checked:  # its node may have joined after the run's own check
@@ -66,7 +75,7 @@ class RayExecutor:
         cpus, self._gpus = int(resources.get("CPU", 0)), int(resources.get("GPU", 0))
         self.workers = useful_workers(job.settings.workers or max(cpus, 1), plan.counts.to_do)
         self.device = "gpu" if self._takes_gpus() else "cpu"
-        self._job_ref = JobRef(job)
+        self._job_ref = JobRef(replace(job, spec=_for_workers(job.spec, self.device)))
 
     def results(self) -> Iterator[pa.Table]:
         plan = self._plan
@@ -133,6 +142,12 @@ class RayExecutor:
         ray.get([check.options(scheduling_strategy=at).remote(self._job_ref, key) for at in pinned])
 
 
+def _for_workers(spec: ModelSpec, device: str) -> ModelSpec:
+    """Each worker has three copies of the weights that it is sent."""
+    graphs = (LOOK_GRAPH, SCORER_GRAPH) if device == "cpu" else ()
+    return spec.with_only(*graphs) if isinstance(spec, ModelFolder) else spec
+
+
 def _configure(context: ray.data.DataContext, workers: int) -> None:
     context.raise_original_map_exception = True
     # By default one actor that dies as it starts ends the run. A lost node can take many at once.
@@ -143,6 +158,7 @@ def _configure(context: ray.data.DataContext, workers: int) -> None:
 
 def _device_fault(device: str) -> str | None:
     """Torch can report a GPU whose driver or architecture it cannot use, so this computes on it."""
+    restore_home()
     try:
         import timm  # noqa: F401
         import torch

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -17,7 +17,6 @@ from wellframed.models.remote import Device, RemoteRunner
 from wellframed.network.architecture import Architecture
 from wellframed.network.base import Runner
 from wellframed.settings import Settings
-from wellframed.storage import StorageError, open_store
 
 if TYPE_CHECKING:
     from wellframed.network.model import Network
@@ -52,6 +51,9 @@ class ModelFolder:
     @classmethod
     def read(cls, name: str | os.PathLike[str] = "default") -> "ModelFolder":
         """The default model, or a folder that is local or on S3."""
+        # Not at the top: a worker's child process reads no folder, and is 30 MB smaller for it.
+        from wellframed.storage import StorageError, open_store
+
         folder = open_store(DEFAULT_FOLDER if name == "default" else name)
         try:
             settings = FolderSettings.model_validate_json(folder.read(SETTINGS))
@@ -75,6 +77,10 @@ class ModelFolder:
         stored = self.settings.model_dump_json(exclude_unset=True)
         own = f"{self.name}-{hashlib.sha256(stored.encode()).hexdigest()[:12]}"
         return own if self.people is None else f"{own}+{self.people.identity}"
+
+    def with_only(self, *files: str) -> "ModelFolder":
+        """A smaller copy, for a process that runs the networks in one way or not at all."""
+        return replace(self, files={name: self.files[name] for name in files})
 
     def view_size(self, size: Size) -> Size:
         return self.settings.architecture.view_size(size)

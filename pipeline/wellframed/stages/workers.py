@@ -34,9 +34,13 @@ class Worker(ABC):
         self._read, self.write = Read(job.source.read, job.settings.limits), Write(job)
         self._readers = ThreadPoolExecutor(_READERS)
 
+    def start(self) -> None:
+        """Wait until the child process is ready."""
+        self._pixels.start()
+
     def crop(self, block: pa.Table) -> pa.Table:
         """The plan's work -> RESULT_SCHEMA."""
-        self._pixels.start()
+        self.start()
         items = read_items(block)
         self._process_all(items)
         self.write(items)

@@ -44,20 +44,22 @@ def render_all(photo: Photo, crops: Sequence[tuple[Box, Rendition, Bars | None]]
             pixels = _with_bars(pixels, layout, _CLEAR if is_clear else colour)
         if rendition.format == "jpeg":
             pixels = flatten(pixels, colour or rendition.background.replace("auto", WHITE))
-        files[index] = _file(pixels, rendition, photo)
+        files[index] = encode(pixels, rendition, photo.credit)
     return [files[index] for index in range(len(crops))]
 
 
-def _file(pixels: Pixels, rendition: Rendition, photo: Photo) -> bytes:
+def encode(pixels: Pixels, rendition: Rendition, credit: Credit) -> bytes:
     if rendition.format == "jpeg":
-        return _jpeg(pixels, rendition.quality, photo.credit)
-    options = {"quality": rendition.quality, **_credit_options(photo.credit, rendition.format)}
+        return _jpeg(pixels, rendition.quality, credit)
+    options = {"quality": rendition.quality, **_credit_options(credit, rendition.format)}
     if rendition.format == "avif":  # the job runs one worker a core, so it gets one thread
         options.update(speed=8, max_threads=1, subsampling=_subsampling(pixels, rendition.quality))
-    data = _encode(pixels, rendition.format, **options)
+    if rendition.format == "png":  # on a photograph, level 6 takes a quarter longer to save 1%
+        options.update(compress_level=6 if _is_graphic(pixels) else 3)
+    data = _save(pixels, rendition.format, **options)
     if rendition.format == "webp" and (rendition.quality == 100 or _is_graphic(pixels)):
         # Lossy WebP always subsamples chroma. Lossless WebP is small where colours are few.
-        exact = _encode(pixels, "webp", **options | {"lossless": True, "quality": 50, "method": 3})
+        exact = _save(pixels, "webp", **options | {"lossless": True, "quality": 50, "method": 3})
         return exact if rendition.quality == 100 or len(exact) <= 3 * len(data) else data
     return data
 
@@ -74,7 +76,7 @@ def _subsampling(pixels: Pixels, quality: int) -> str:
     return "4:4:4" if quality >= 90 or _is_graphic(pixels) else "4:2:0"
 
 
-def _encode(pixels: Pixels, file_format: str, **options: Any) -> bytes:
+def _save(pixels: Pixels, file_format: str, **options: Any) -> bytes:
     encoded = io.BytesIO()
     Image.fromarray(pixels).save(encoded, file_format, **options)
     return encoded.getvalue()

@@ -1,9 +1,10 @@
-"""The GPU path: agreement with the CPU, the GPU actor, the whole job, and nvJPEG.
+"""The GPU path: agreement with the CPU, the network, the whole job, and nvJPEG.
 
     python benchmarks/gpu.py PHOTOS [--only PART ...] [--device cuda] [--photos 50000]
 
 PHOTOS is a folder of JPEGs of about 1,024 px; they are repeated as often as needed. Only the part
-`job` starts Ray. `--device cpu` runs the same code with no GPU. Needs the `train` extra.
+`job` starts Ray. `--device cpu` runs the same code with no GPU. Needs the `train` extra. The part
+`gpu` of benchmarks/speed times the host's share of the work, and needs no GPU.
 """
 
 import argparse
@@ -16,27 +17,22 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 import torch
 import torchvision
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from speed.contenders import job_for
-
 from support.environment import isolate
 from wellframed.boxes import iou
 from wellframed.executors.blocks import largest_block
 from wellframed.framing.choice import SHORTLIST
 from wellframed.models.lookup import find_model
+from wellframed.models.remote import MAX_BATCH
 from wellframed.photos import Photo
 from wellframed.records import View
 from wellframed.settings import CropSettings
-from wellframed.stages.workers import CpuWorker, GpuWorker
-from wellframed.storage import open_store
 
 TARGETS = [rendition.target for rendition in CropSettings().renditions.values()]
 BATCH = largest_block(CropSettings())
@@ -77,37 +73,21 @@ def agreement(paths: list[Path], options: argparse.Namespace) -> None:
     )
 
 
-def actor(paths: list[Path], options: argparse.Namespace) -> None:
-    settings = CropSettings(model=options.model, render=False)
-    batch = paths[:BATCH]
-    with tempfile.TemporaryDirectory() as dest:
-        job = job_for(options.folder, open_store(dest), settings)
-    unknown = {
-        "size": None,
-        "version": None,
-        "id": None,
-        "earlier": [],
-        "overrides": [],
-        "conditions": 0,
-    }
-    with closing(CpuWorker(job, with_model=False)) as cpu:
-        block = cpu.decode(pa.Table.from_pylist([{"key": path.name} | unknown for path in batch]))
-    scorer = GpuWorker(job, options.device)
-    whole = rate(lambda: scorer(block), len(batch), options)
-    print(f"One GPU actor, without Ray: {whole:,.0f} photos/s")
-
+def network(paths: list[Path], options: argparse.Namespace) -> None:
+    """What a GPU actor does with a full pass: the batch there, the maps and the scores back."""
+    batch = list(itertools.islice(itertools.cycle(paths), MAX_BATCH))
     by_shape = defaultdict(list)
     for view in views_of(batch, options.model):
         by_shape[view.pixels.shape].append(view.pixels)
     usual = max(by_shape.values(), key=len)
     pixels, count = np.resize(usual, (len(batch), *usual[0].shape)), len(batch)
-    runner = job.spec.runner(options.device, threads=1)
+    runner = find_model(options.model).runner(options.device, threads=1)
     boxes = np.tile(np.float32([0.1, 0.1, 0.9, 0.9]), (count, WINDOWS, 1))
     person, aspect = boxes[:, 0], np.ones(count, np.float32)
     alone = rate(
         lambda: runner.score(runner.infer(pixels)[0], person, aspect, boxes), count, options
     )
-    print(f"Its network alone, with transfers and {WINDOWS} windows a photo: {alone:,.0f} photos/s")
+    print(f"The network alone, with transfers and {WINDOWS} windows a photo: {alone:,.0f} photos/s")
 
 
 def job(paths: list[Path], options: argparse.Namespace) -> None:
@@ -154,7 +134,7 @@ def nvjpeg(paths: list[Path], options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (agreement, actor, job, nvjpeg)}
+    parts = {part.__name__: part for part in (agreement, network, job, nvjpeg)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add = parser.add_argument
     add("folder", type=lambda name: Path(name).resolve(), metavar="PHOTOS")

@@ -2,7 +2,8 @@
 
     python benchmarks/speed DATA WORK [--only PART ...] [--thumbor PROGRAM] [--scale 0.1]
 
-DATA holds the folders gaicd, coco-people and ecssd. WORK keeps the photos that are made from
+DATA holds the folders gaicd, coco-people and ecssd, and in camera some 12 MP JPEGs as a camera
+wrote them. WORK keeps the photos that are made from
 GAICD's test photos, about 5 GB. It uses every core that it may, so `taskset` chooses them. Needs
 the `peers` and `train` extras. docs/performance.md describes each part.
 """
@@ -18,6 +19,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tests"))
 import alone
+import gpu_layout
 import inputs
 import learning
 import whole_job
@@ -28,11 +30,13 @@ from support.environment import isolate
 PARTS = {
     "inputs": inputs.make_all,
     "peers": whole_job.beside_peers,
+    "camera": whole_job.on_camera_originals,
     "small": whole_job.ten_photos,
     "cropper": alone.one_crop,
     "psnr": alone.thumbnail_quality,
     "storage": whole_job.on_each_storage,
     "sizes": whole_job.with_other_sizes,
+    "gpu": gpu_layout.beside_cpu_layout,
     "learning": learning.train_and_evaluate,
     "large": whole_job.ten_times_the_photos,
 }
@@ -69,7 +73,6 @@ def main() -> None:
             began = time.monotonic()
             PARTS[name](bench)
             print(f"({time.monotonic() - began:.0f} s)", flush=True)
-    bench.print_targets()
 
 
 if __name__ == "__main__":

@@ -29,7 +29,6 @@ def one_crop(bench: Bench) -> None:
     [times] = on_each_core(bench.cores[:1], _time_crops, bench.model, paths)
     for name, took in times.items():
         print(f"  {name:34}{took:6.1f} ms")
-    bench.target("`Cropper().crop` at 16:9, 1,024 px", times["Cropper.crop at 16:9"], " ms", 25, 12)
 
 
 def _time_crops(_: int, model_name: str, paths: list[Path]) -> dict[str, float]:
@@ -50,7 +49,7 @@ def _time_crops(_: int, model_name: str, paths: list[Path]) -> dict[str, float]:
     cropper.crop(paths[-1])
     model.decide([Photo(paths[-1]).view(spec.view_size((1024, 768)))], TARGETS)
     if isinstance(model, LearnedModel):
-        model.runner.look = timed("three sizes: the trunk and heads", model.runner.look)
+        model.runner.infer = timed("three sizes: the trunk and heads", model.runner.infer)
         model.runner.score = timed("three sizes: the scorer", model.runner.score)
     for name, aspect in (("at 16:9", 16 / 9), ("of a free shape", None)):
         for path in paths:
@@ -67,8 +66,10 @@ def thumbnail_quality(bench: Bench) -> None:
         paths = paths_of(bench, kind, bench.photos(200 if kind is SMALL else 24))
         shares = on_each_core(bench.cores, _psnr, len(bench.cores), bench.model, paths)
         scores = [score for share in shares for score in share]
-        print(f"  {kind.name}: {len(scores)} thumbnails, the worst at {min(scores):.1f} dB")
-        bench.target(f"{kind.name}, mean PSNR", statistics.mean(scores), " dB", 35)
+        print(
+            f"  {kind.name}: {len(scores)} thumbnails at {statistics.mean(scores):.1f} dB on "
+            f"average, the worst at {min(scores):.1f} dB"
+        )
 
 
 def _psnr(place: int, workers: int, model_name: str, paths: list[Path]) -> list[float]:

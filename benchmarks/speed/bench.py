@@ -1,11 +1,11 @@
-"""What all parts of one benchmark run share, and how they report against a target."""
+"""What all parts of one benchmark run share."""
 
 import math
 import multiprocessing
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,27 +26,9 @@ class Bench:
     thumbor: str | None
     scale: float
     own_environment: dict[str, str]  # the user's; the run's own keeps all traffic on loopback
-    _targets: list[str] = field(default_factory=list)
 
     def photos(self, usual: int) -> int:
         return max(math.ceil(usual * self.scale), 2 * len(self.cores))
-
-    def target(
-        self, name: str, value: float, unit: str, must: float, goal: float | None = None
-    ) -> None:
-        """Less is better where the goal lies below what must be reached."""
-        sign = -1 if goal is not None and goal < must else 1
-        verdict = "reached" if sign * value >= sign * must else "MISSED"
-        if goal is not None and sign * value >= sign * goal:
-            verdict = "goal reached"
-        bars = f"{must:g}{unit} | " + ("" if goal is None else f"{goal:g}{unit}")
-        self._targets.append(f"| {name} | {value:.3g}{unit} | {bars} | {verdict} |")
-        print(self._targets[-1], flush=True)
-
-    def print_targets(self) -> None:
-        if self._targets:
-            print("\n| Target | Measured | Must reach | Goal | |\n|---|---|---|---|---|")
-            print("\n".join(self._targets))
 
 
 def on_each_core(cores: Sequence[int], work: Callable[..., Any], *arguments: Any) -> list[Any]:

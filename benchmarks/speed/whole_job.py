@@ -1,11 +1,14 @@
 """The parts that run the real command."""
 
+import itertools
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from bench import Bench
 from contenders import (
@@ -27,21 +30,13 @@ from support.proxy import FaultyProxy
 from wellframed.settings import CropSettings, parse_sizes
 
 SECONDS = {  # how long each loop runs
-    bare_loop: 12,
-    libvips_each: 12,
-    libvips_once: 12,
-    floor: 3,
-    smartcrop: 4,
-    thumbor: 10,
+    bare_loop: 8,
+    libvips_each: 6,
+    libvips_once: 6,
+    floor: 2,
+    smartcrop: 3,
+    thumbor: 5,
     paper: 1,
-}
-# The job's speed over a peer's: what it must reach, and the goal.
-LEADS = {
-    (LARGE, libvips_each): (2, 3),
-    (LARGE, libvips_once): (1.25, 2),
-    (SMALL, libvips_each): (1.25, 2),
-    **{(kind, thumbor): (8, 20) for kind in KINDS},
-    **{(kind, bare_loop): (0.9, 0.97) for kind in KINDS},
 }
 OTHER_SIZES = {
     "1 size": "640x360",
@@ -63,18 +58,27 @@ def beside_peers(bench: Bench) -> None:
     for kind in KINDS:
         print(f"{kind.name}, three sizes")
         job, source = _usual_job(bench, kind), folder_of(bench, kind, bench.photos(kind.usual))
-        rates = {}
-        for contender, seconds in SECONDS.items():
-            if contender is not thumbor or bench.thumbor:
-                loop = time_loop(bench, contender, source, CropSettings(model=bench.model), seconds)
-                loop.show(NAMES[contender], job)
-                rates[contender] = loop.rate
-        for contender, rate in rates.items():
-            if bars := LEADS.get((kind, contender)):
-                bench.target(
-                    f"{kind.name}, against {NAMES[contender]}", job.rate / rate, "x", *bars
-                )
-        bench.target(f"{kind.name}, memory a worker", job.worker_mb, " MB", 600, 300)
+        _show_loops(bench, SECONDS, source, job)
+
+
+def on_camera_originals(bench: Bench) -> None:
+    """The few files are repeated. No contender keeps anything from one photo to the next."""
+    photos, originals = bench.photos(LARGE.usual // 2), sorted((bench.data / "camera").iterdir())
+    with tempfile.TemporaryDirectory(dir=bench.work) as folder:
+        for number, original in zip(range(photos), itertools.cycle(originals)):
+            shutil.copyfile(original, Path(folder, f"{number:05d}.jpg"))
+        os.sync()
+        job = time_job(bench, folder, photos)
+        job.show("wellframed, the job")
+        _show_loops(bench, dict.fromkeys([libvips_each, libvips_once], 4), Path(folder), job)
+
+
+def _show_loops(bench: Bench, seconds: dict[Any, float], source: Path, job: JobTiming) -> None:
+    for contender in seconds:
+        if contender is not thumbor or bench.thumbor:
+            settings = CropSettings(model=bench.model)
+            loop = time_loop(bench, contender, source, settings, seconds[contender])
+            loop.show(NAMES[contender], job)
 
 
 def with_other_sizes(bench: Bench) -> None:
@@ -95,7 +99,7 @@ def with_other_sizes(bench: Bench) -> None:
 def ten_photos(bench: Bench) -> None:
     for kind in KINDS:
         job = time_job(bench, folder_of(bench, kind, 10), 10, environment={})
-        bench.target(f"10 photos of {kind.name}, start to end", job.seconds, " s", 10, 3)
+        print(f"  10 photos of {kind.name}, start to end: {job.seconds:.1f} s")
     job = time_job(bench, folder_of(bench, SMALL, 10), 10)
     print(f"  {SMALL.name} through Ray, with RAY_ADDRESS=local: {job.seconds:.1f} s")
 
@@ -104,8 +108,9 @@ def ten_times_the_photos(bench: Bench) -> None:
     few, photos = _usual_job(bench, SMALL), bench.photos(MANY)
     many = time_job(bench, folder_of(bench, SMALL, photos), photos)
     many.show("wellframed, the job")
-    bench.target(f"Memory a worker, {photos:,} photos", many.worker_mb, " MB", 600, 300)
-    print(f"  That is {many.worker_mb / few.worker_mb:.2f}x what a tenth of the photos took.")
+    print(
+        f"  A worker's memory is {many.worker_mb / few.worker_mb:.2f}x that with a tenth of them."
+    )
 
 
 def on_each_storage(bench: Bench) -> None:
@@ -119,19 +124,17 @@ def on_each_storage(bench: Bench) -> None:
             print(f"{kind.name}, three sizes, one core")
             in_folder = time_job(bench, source, photos, cores=cores)
             in_folder.show("folder")
-            for name, endpoint in (("S3", minio.endpoint), ("S3, 30 ms away", distant.endpoint)):
-                access = minio.client_environment | {"AWS_ENDPOINT_URL": endpoint}
-                job = time_job(
-                    bench,
-                    f"{bucket}/photos",
-                    photos,
-                    dest=f"{bucket}/{name}",
-                    cores=cores,
-                    environment=access | {"RAY_ADDRESS": "local"},
-                )
-                job.show(name)
-            share = job.rate / in_folder.rate
-            bench.target(f"{kind.name}, {name} against a folder", share, "x", 0.8, 0.95)
+            access = minio.client_environment | {"AWS_ENDPOINT_URL": distant.endpoint}
+            job = time_job(
+                bench,
+                f"{bucket}/photos",
+                photos,
+                dest=f"{bucket}/cropped",
+                cores=cores,
+                environment=access | {"RAY_ADDRESS": "local"},
+            )
+            job.notes.append(f"{job.rate / in_folder.rate:.2f}x the folder")
+            job.show("S3, 30 ms away")
 
 
 @contextmanager

@@ -27,7 +27,7 @@ def foreground(pixels: Pixels, ground: Ground, is_lossy: bool) -> Pixels:
     faint = _differs(smooth, level, ground.tolerance) & _differs(grey, level, ground.tolerance)
     faint |= _differs(pixels, colour, HUE_BLEED + round(3 * ground.noise))
     if is_lossy:
-        rings = cv2.dilate(strong, np.ones((2 * RINGING - 1,) * 2, np.uint8))
+        rings: Image = cv2.dilate(strong, np.ones((2 * RINGING - 1,) * 2, np.uint8))
         shade = ground.tolerance + RIPPLE
         faint &= ~rings | (_differs(smooth, level, shade) & _differs(grey, level, 2 * shade))
     mask: Pixels = strong | (faint & FAINT)

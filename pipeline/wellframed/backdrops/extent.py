@@ -18,19 +18,20 @@ ALONE = 0.15  # of the subject's long side; a full stop lies closer
 
 def foreground(pixels: Pixels, ground: Ground, is_lossy: bool) -> Pixels:
     """A mask that is 0 on the ground, and otherwise FAINT or STRONG."""
-    colour = np.array(ground.colour)
-    strong = _differs(pixels, colour, DISTINCT)
+    red, green, blue = map(_distance, cv2.split(pixels), ground.colour)
+    contrast = cv2.max(cv2.max(red, green), blue)
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    level = cv2.cvtColor(colour.astype(np.uint8)[None, None], cv2.COLOR_RGB2GRAY)[0].astype(int)
-    smooth = cv2.blur(grey, (SMOOTHING, SMOOTHING))
+    level = int(cv2.cvtColor(np.array([[ground.colour]], np.uint8), cv2.COLOR_RGB2GRAY)[0, 0])
+    sharp, smooth = (_distance(one, level) for one in (grey, cv2.blur(grey, (SMOOTHING,) * 2)))
+    strong = (contrast > DISTINCT).view(np.uint8)
     # The smoothed picture says whether something is there, and the sharp one where it ends.
-    faint = _differs(smooth, level, ground.tolerance) & _differs(grey, level, ground.tolerance)
-    faint |= _differs(pixels, colour, HUE_BLEED + round(3 * ground.noise))
+    faint = (smooth > ground.tolerance) & (sharp > ground.tolerance)
+    faint |= contrast > HUE_BLEED + round(3 * ground.noise)
     if is_lossy:
-        rings: Image = cv2.dilate(strong, np.ones((2 * RINGING - 1,) * 2, np.uint8))
+        rings = cv2.dilate(strong, np.ones((2 * RINGING - 1,) * 2, np.uint8))
         shade = ground.tolerance + RIPPLE
-        faint &= ~rings | (_differs(smooth, level, shade) & _differs(grey, level, 2 * shade))
-    mask: Pixels = strong | (faint & FAINT)
+        faint &= (rings == 0) | ((smooth > shade) & (sharp > 2 * shade))
+    mask: Pixels = strong * np.uint8(STRONG) | faint.view(np.uint8)
     return mask
 
 
@@ -50,6 +51,5 @@ def extent_of(mask: Pixels) -> Box | None:
     return Box(*hull(parts[apart <= ALONE * (main[2:] - main[:2]).max()]).tolist())
 
 
-def _differs(image: Image, colour: Image, levels: int) -> Image:
-    lowest, highest = ((colour + offset).astype(float) for offset in (-levels, levels))
-    return cv2.bitwise_not(cv2.inRange(image, lowest, highest))
+def _distance(channel: Image, level: int) -> Image:
+    return cv2.absdiff(channel, np.array([float(level)]))

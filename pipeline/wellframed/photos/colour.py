@@ -28,10 +28,13 @@ def to_srgb(pixels: Samples, channels: str, convert: Conversion) -> Pixels:
     pixels = np.atleast_3d(pixels)
     if pixels.shape[2] == len(channels):
         return convert(pixels)
-    alpha, white = cv2.merge([pixels[..., -1]] * len(channels)), np.iinfo(pixels.dtype).max
-    colours = convert(np.atleast_3d(cv2.divide(pixels[..., :-1], alpha, scale=white)))
-    opacity = _to_8_bits(pixels[..., -1])
-    return colours if opacity.min() == 255 else np.dstack([colours, opacity])
+    *planes, alpha = cv2.split(pixels)
+    white, opacity = np.iinfo(pixels.dtype).max, _to_8_bits(alpha)
+    straight = cv2.merge([cv2.divide(plane, alpha, scale=white) for plane in planes])
+    colours = convert(np.atleast_3d(straight))
+    if opacity.min() == 255:
+        return colours
+    return np.asarray(cv2.merge([*cv2.split(colours), opacity]), np.uint8)
 
 
 def flatten(pixels: Pixels, background: str) -> Pixels:

@@ -11,14 +11,15 @@ import cv2
 import numpy as np
 
 from wellframed.boxes import Floats, Indices, Mask
-from wellframed.framing.regions import CONFIDENCE, Detections, is_prominent, ramp
+from wellframed.framing.regions import CONFIDENCE, Detections, core, is_prominent, ramp
 from wellframed.framing.windows import Windows
 from wellframed.records import Region, RegionKind
 
 WEIGHTS = {
-    "main_region_lost": 30.0,
+    "main_region_lost": 4.0,
     "region_cut": 3.0,
     "region_sliced": 4.0,
+    "region_trimmed": 2.0,
     "region_cramped": 0.8,
     "ends_at_neck": 0.3,
     "ends_at_ankles": 0.2,
@@ -32,19 +33,20 @@ class KindRules(NamedTuple):
     """Lengths are in the region's shorter side, which for a line is about its letters' height."""
 
     room: float  # the margin that it wants
-    trim: float  # an edge this deep in it has cut it
+    trim: float  # an edge this deep in its core has cut it
     slicing: float  # how bad a slice looks in one that is not prominent
     too_large: float  # what it counts for if it is larger than the window, which shows its middle
 
 
 RULES = {
-    RegionKind.HEAD: KindRules(room=0.35, trim=0.3, slicing=1.0, too_large=1),
+    RegionKind.HEAD: KindRules(room=0.35, trim=0.15, slicing=1.0, too_large=1),
     RegionKind.ANIMAL_HEAD: KindRules(room=0.2, trim=0.25, slicing=0.5, too_large=1),
     RegionKind.TEXT: KindRules(room=0.4, trim=0.25, slicing=0.1, too_large=0.5),
     RegionKind.OBJECT: KindRules(room=0.02, trim=0.25, slicing=0.0, too_large=0),
 }
 NOTICEABLE = 0.1  # of the window's side: slicing a smaller region matters less
 SLIVER = 0.12  # of a region's shorter side: less than this in the window is hardly seen
+TRIMMED = 0.2  # of a region's shorter side: an edge this deep in its box has trimmed it
 LARGEST_PART = 0.95  # of the window: what is asked for of a region that is too large for it
 
 SHOULDERS = 1.0  # in heads below the chin
@@ -60,16 +62,16 @@ _OUTWARD = np.array([[-1], [-1], [1], [1]], np.float32)
 
 
 def region_table(regions: Sequence[Region]) -> Floats:
-    """[R, 10]: each region's box, weight and probability, and its kind's rules.
+    """[R, 14]: each region's box, core, weight and probability, and its kind's rules.
 
     The first row is the main region. Where there is none it is a dummy of no weight.
     """
     rows = [
-        (*one.box, one.weight, ramp(one.confidence, CONFIDENCE), *RULES[one.kind])
+        (*one.box, *core(one), one.weight, ramp(one.confidence, CONFIDENCE), *RULES[one.kind])
         for one in regions
     ]
     if not (regions and is_prominent(regions[0]) and regions[0].kind is not RegionKind.OBJECT):
-        rows.insert(0, (0, 0, 1, 1, 0, 0, *RULES[RegionKind.OBJECT]))
+        rows.insert(0, (0, 0, 1, 1, 0, 0, 1, 1, 0, 0, *RULES[RegionKind.OBJECT]))
     return np.array(rows, np.float32)
 
 
@@ -103,25 +105,25 @@ def _region_costs(outward: Floats, largest: Floats, tables: Sequence[Floats]) ->
     counts = np.array([len(table) for table in tables])
     starts = counts.cumsum() - counts
     table = np.concatenate(tables).T
-    near, far = table[:2], table[2:4]  # [2, P]
-    full_weight, probability, room, trim, slicing, too_large = table[4:]
+    full_weight, probability, room, trim, slicing, too_large = table[8:]
+    window = largest.repeat(counts, axis=1)
+    box, _ = _fitted(table[:4], window)
+    core_box, is_too_large = _fitted(table[4:8], window)
 
-    window, sides = largest.repeat(counts, axis=1), far - near
-    excess = (sides > window) * (sides - LARGEST_PART * window) / 2
-    is_too_large = excess[0] + excess[1] > 0
-    near, far = near + excess, far - excess
+    sides = table[2:4] - table[:2]
     noticeable = np.minimum(sides[0] * sides[1] / (NOTICEABLE**2 * window[0] * window[1]), 1)
     counts_for = np.where(is_too_large, too_large, 1)
     slice_weight = np.maximum(full_weight, slicing * noticeable * probability**2) * counts_for
-    weight, unit = full_weight * counts_for, np.minimum(*sides)
+    weight, unit = full_weight * counts_for, np.minimum(*sides)[:, None]
 
     edges = outward.repeat(counts, axis=1)  # [4, P, N]
-    edges -= np.concatenate([-near, far])[..., None]
-    margin = edges.min(0)  # negative where the region is cut
-    edges += np.concatenate([far - near] * 2)[..., None]
-    shown = (edges.min(0) / (SLIVER * unit)[:, None]).clip(0, 1)
-    cut = (margin / (-trim * unit)[:, None]).clip(0, 1) ** 2
-    cramped = (1 - margin / (room * unit)[:, None]).clip(0, 1) ** 2
+    margin = (edges - (_OUTWARD * box)[..., None]).min(0) / unit  # negative inside the box
+    edges -= (_OUTWARD * core_box)[..., None]
+    cut = (edges.min(0) / (-trim[:, None] * unit)).clip(0, 1) ** 2
+    edges += np.concatenate([core_box[2:] - core_box[:2]] * 2)[..., None]
+    shown = (edges.min(0) / (SLIVER * unit)).clip(0, 1)
+    trimmed = (margin / -TRIMMED).clip(0, 1) ** 2
+    cramped = (1 - margin / room[:, None]).clip(0, 1) ** 2
 
     def total(weights: Floats, per_pair: Floats | Mask) -> Floats:
         return np.add.reduceat(weights[:, None] * per_pair, starts)
@@ -131,8 +133,16 @@ def _region_costs(outward: Floats, largest: Floats, tables: Sequence[Floats]) ->
         # The second term is the same for all windows of a search. It tells free shapes apart.
         "region_cut": total(weight, cut) + total(full_weight, is_too_large[:, None]),
         "region_sliced": total(slice_weight, cut * shown),
+        "region_trimmed": total(weight, trimmed),
         "region_cramped": total(weight, cramped),
     }
+
+
+def _fitted(boxes: Floats, window: Floats) -> tuple[Floats, Mask]:
+    """Boxes [4, P], cut to their middle where the window [2, P] is smaller; and where that is."""
+    sides = boxes[2:] - boxes[:2]
+    excess = (sides > window) * (sides - LARGEST_PART * window) / 2
+    return boxes - _OUTWARD * np.concatenate([excess, excess]), excess[0] + excess[1] > 0
 
 
 def _pose(photo: Detections) -> tuple[float, ...]:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from wellframed.boxes import Box, Floats, Size, clip, fraction_inside, grow, hull, widest_window
-from wellframed.framing.regions import is_prominent
+from wellframed.framing.regions import core, is_prominent
 from wellframed.records import MIN_CONFIDENCE, Flag, Region, RegionKind
 
-# A region with less of its area in the crop is lost. A line has little to spare at its ends.
+# A region with less of its core in the crop is lost. A line's box has a margin.
 WHOLE = {
     RegionKind.HEAD: 0.9,
     RegionKind.ANIMAL_HEAD: 0.92,
-    RegionKind.TEXT: 0.95,
+    RegionKind.TEXT: 0.86,
     RegionKind.OBJECT: 0.85,
 }
 FLAGS = {
@@ -36,10 +36,10 @@ def loss_flags(crop: Box, regions: Sequence[Region]) -> tuple[Flag, ...]:
     """One flag for each kind of prominent region that the crop slices or leaves out."""
     flags = set()
     for region in filter(is_prominent, regions):
-        x1, y1, x2, y2 = box = region.box
+        x1, y1, x2, y2 = core(region)
         width, height = min(x2, crop.x2) - max(x1, crop.x1), min(y2, crop.y2) - max(y1, crop.y1)
-        if width <= 0 or width * height < WHOLE[region.kind] * box.area:
-            too_large = box.width > crop.width or box.height > crop.height
+        if width <= 0 or width * height < WHOLE[region.kind] * (x2 - x1) * (y2 - y1):
+            too_large = region.box.width > crop.width or region.box.height > crop.height
             is_head = region.kind is RegionKind.HEAD and width > 0 and height > 0
             flags.add(Flag.HEAD_TOO_LARGE if too_large and is_head else FLAGS[region.kind])
     return tuple(flag for flag in Flag if flag in flags) if flags else ()

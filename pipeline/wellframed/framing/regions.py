@@ -13,17 +13,19 @@ from wellframed.records import MIN_CONFIDENCE, Person, Region, RegionKind, Subje
 
 PROMINENT = 0.5  # a crop that loses a region of this weight is flagged
 MAX_REGIONS = 32
+ARCHED = 3.0  # a line counts as at most this many times as tall as its letters
 
 # Each pair is a ramp: where a measure starts to count, and where it counts in full.
-CONFIDENCE = 0.15, 0.5
+CONFIDENCE = 0.25, 0.55
+SURE_HEAD = 0.4, 0.7  # the confidence that a head needs to go before lettering
 BODY_OF_PHOTO = 0.015, 0.05  # by area
 BODY_OF_LARGEST = 0.2, 0.55  # by area
 HEAD_OF_PHOTO = 0.04, 0.085  # a head's size over the photo's short side
-HEAD_OF_LARGEST = 0.35, 0.65
+HEAD_OF_LARGEST = 0.3, 0.55
 LETTERS_OF_PHOTO = 0.025, 0.06  # the letters' height over the photo's short side
-LETTERS_OF_LARGEST = 0.25, 0.6
-LETTERING_OF_HEAD = 0.5, 3.0  # by area: from lettering beside a head to a title above it
-LETTERING_LEADS = 4.0, 12.0  # the same, on to a sign with a passer-by
+LETTERS_OF_LARGEST = 0.35, 0.7
+LETTERING_OF_HEAD = 1.5, 8.0  # by area: from lettering beside a head to a title above it
+LETTERING_LEADS = 10.0, 30.0  # the same, on to a sign with a passer-by
 FROM_EDGE = 0.06, 0.16  # a line's centre from the photo's top or bottom; credits lie closer
 CREDIT_OF_PHOTO = 0.01, 0.04  # by area: a line at the edge that is larger is a title or a caption
 OBJECT_CONFIDENCE = 0.88, 0.97
@@ -31,10 +33,15 @@ OBJECT_OF_SALIENCY = 0.5, 0.8
 
 # The priority of a kind that has another before it.
 ANIMAL_BESIDE_PERSON = 0.65
-PASSER_BY = 0.6
-LETTERING_BESIDE_HEAD = 0.15, 0.7  # at the two ends of LETTERING_OF_HEAD
+PASSER_BY = 0.45
+LETTERING_BESIDE_HEAD = 0.08, 0.4  # at the two ends of LETTERING_OF_HEAD
 CREDIT = 0.05
 OTHER_HEADS = 0.95  # so that the main person's head always comes first
+
+# What a crop that is short of room gives up first, such as hair and ears. These are fractions of
+# a region's width, on each side, and of its height, at the top and at the bottom. A chin
+# often reaches past its head's box.
+EXPENDABLE = {RegionKind.HEAD: (0.1, 0.15, -0.05), RegionKind.ANIMAL_HEAD: (0.06, 0.06, 0.06)}
 
 
 class DetectedBox(NamedTuple):
@@ -79,11 +86,13 @@ def weigh_regions(
     heads += _weighted_area([one.box for one in animals], animal_weights)
     lettering = _weighted_area([one.box for one in lines], line_weights) / max(heads, 1e-9)
     beside, title = LETTERING_BESIDE_HEAD
-    leads = ramp(lettering, LETTERING_LEADS)
-    any_head = max([*head_weights, *animal_weights], default=0)
+    confidences = [*(one.confidence for one in people), *(one.confidence for one in animals)]
+    sureness = zip(head_weights + animal_weights, confidences, strict=True)
+    any_head = max((weight * ramp(one, SURE_HEAD) for weight, one in sureness), default=0)
     line_priority = beside + (title - beside) * ramp(lettering, LETTERING_OF_HEAD)
-    line_priority += (1 - line_priority) * max(leads, 1 - any_head)
-    head_priority = 1 - (1 - PASSER_BY) * leads
+    leads = max(ramp(lettering, LETTERING_LEADS), 1 - any_head)
+    line_priority += (1 - line_priority) * leads
+    head_priority = 1 - (1 - PASSER_BY) * leads * max(line_weights, default=0)
     animal_priority = head_priority * (
         1 - (1 - ANIMAL_BESIDE_PERSON) * max(head_weights, default=0)
     )
@@ -127,6 +136,14 @@ def is_prominent(region: Region) -> bool:
     return region.weight >= PROMINENT and region.confidence >= MIN_CONFIDENCE
 
 
+def core(region: Region) -> tuple[float, float, float, float]:
+    """The part that must not be cut: of a head, the face."""
+    x1, y1, x2, y2 = region.box
+    side, top, bottom = EXPENDABLE.get(region.kind, (0, 0, 0))
+    width, height = x2 - x1, y2 - y1
+    return x1 + side * width, y1 + top * height, x2 - side * width, y2 - bottom * height
+
+
 def _head_weights(people: Sequence[Person], size: Size) -> list[float]:
     """A person is prominent by their body or, as in the back row of a group, by their face."""
     bodies = [one.box.area for one in people]
@@ -161,9 +178,11 @@ def _animal_weights(
 
 def _line_weights(lines: Sequence[DetectedBox], size: Size) -> list[float]:
     """Small letters are a distant sign, and a short line at the edge is a credit or a watermark."""
-    largest = max((one.letter_height for one in lines), default=1)
+    # An arched or slanted line takes more room than its letters, and catches the eye accordingly.
+    heights = [min(one.box.width, one.box.height, ARCHED * one.letter_height) for one in lines]
+    largest = max(heights, default=1)
     weights = []
-    for _, box, confidence, letters in lines:
+    for (_, box, confidence, _), letters in zip(lines, heights, strict=True):
         middle = (box.y1 + box.y2) / (2 * size[1])
         no_credit = max(
             CREDIT,

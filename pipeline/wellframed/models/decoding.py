@@ -24,7 +24,8 @@ SAME_LINE = 0.6  # if they share this fraction of the taller one's height
 
 _OUTWARD = np.array([-1, -1, 1, 1], np.float32)
 _DOWN, _ACROSS = np.divmod(np.arange(9), 3) - np.array([[1], [1]])
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
+# A peak need not top its diagonal neighbours, which in a crowd are often the next face's.
+_NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 class Peak(NamedTuple):

@@ -16,7 +16,7 @@ from wellframed.framing.windows import Windows
 from wellframed.records import Region, RegionKind
 
 WEIGHTS = {
-    "main_region_lost": 4.0,
+    "main_region_lost": 30.0,
     "region_cut": 3.0,
     "region_sliced": 4.0,
     "region_trimmed": 2.0,
@@ -36,13 +36,14 @@ class KindRules(NamedTuple):
     trim: float  # an edge this deep in its core has cut it
     slicing: float  # how bad a slice looks in one that is not prominent
     too_large: float  # what it counts for if it is larger than the window, which shows its middle
+    leading: float  # how far it goes before all the others together, if it is the main region
 
 
 RULES = {
-    RegionKind.HEAD: KindRules(room=0.35, trim=0.15, slicing=1.0, too_large=1),
-    RegionKind.ANIMAL_HEAD: KindRules(room=0.2, trim=0.25, slicing=0.5, too_large=1),
-    RegionKind.TEXT: KindRules(room=0.4, trim=0.25, slicing=0.1, too_large=0.5),
-    RegionKind.OBJECT: KindRules(room=0.02, trim=0.25, slicing=0.0, too_large=0),
+    RegionKind.HEAD: KindRules(room=0.35, trim=0.15, slicing=1.0, too_large=1, leading=1),
+    RegionKind.ANIMAL_HEAD: KindRules(room=0.2, trim=0.25, slicing=0.5, too_large=1, leading=1),
+    RegionKind.TEXT: KindRules(room=0.4, trim=0.25, slicing=0.35, too_large=0.5, leading=0.05),
+    RegionKind.OBJECT: KindRules(room=0.02, trim=0.25, slicing=0.0, too_large=0, leading=0),
 }
 NOTICEABLE = 0.1  # of the window's side: slicing a smaller region matters less
 SLIVER = 0.12  # of a region's shorter side: less than this in the window is hardly seen
@@ -62,7 +63,7 @@ _OUTWARD = np.array([[-1], [-1], [1], [1]], np.float32)
 
 
 def region_table(regions: Sequence[Region]) -> Floats:
-    """[R, 14]: each region's box, core, weight and probability, and its kind's rules.
+    """[R, 15]: each region's box, core, weight and probability, and its kind's rules.
 
     The first row is the main region. Where there is none it is a dummy of no weight.
     """
@@ -105,44 +106,39 @@ def _region_costs(outward: Floats, largest: Floats, tables: Sequence[Floats]) ->
     counts = np.array([len(table) for table in tables])
     starts = counts.cumsum() - counts
     table = np.concatenate(tables).T
-    full_weight, probability, room, trim, slicing, too_large = table[8:]
-    window = largest.repeat(counts, axis=1)
-    box, _ = _fitted(table[:4], window)
-    core_box, is_too_large = _fitted(table[4:8], window)
+    full_weight, probability, room, trim, slicing, too_large, leading = table[8:]
+    window, sides = largest.repeat(counts, axis=1), table[2:4] - table[:2]
+    excess = (sides > window) * (sides - LARGEST_PART * window) / 2
+    box = _OUTWARD * table[:4] - np.concatenate([excess, excess])  # signed, like the edges
+    overflows = table[6:8] - table[4:6] > window  # even its core, on each axis
+    core_box = np.where(np.concatenate([overflows, overflows]), box, _OUTWARD * table[4:8])
+    is_too_large = overflows[0] | overflows[1]
 
-    sides = table[2:4] - table[:2]
     noticeable = np.minimum(sides[0] * sides[1] / (NOTICEABLE**2 * window[0] * window[1]), 1)
     counts_for = np.where(is_too_large, too_large, 1)
     slice_weight = np.maximum(full_weight, slicing * noticeable * probability**2) * counts_for
     weight, unit = full_weight * counts_for, np.minimum(*sides)[:, None]
 
     edges = outward.repeat(counts, axis=1)  # [4, P, N]
-    margin = (edges - (_OUTWARD * box)[..., None]).min(0) / unit  # negative inside the box
-    edges -= (_OUTWARD * core_box)[..., None]
-    cut = (edges.min(0) / (-trim[:, None] * unit)).clip(0, 1) ** 2
-    edges += np.concatenate([core_box[2:] - core_box[:2]] * 2)[..., None]
+    cut = ((edges - core_box[..., None]).min(0) / (-trim[:, None] * unit)).clip(0, 1) ** 2
+    edges -= box[..., None]
+    margin = edges.min(0) / unit  # negative inside the box
+    edges += np.concatenate([box[:2] + box[2:]] * 2)[..., None]
     shown = (edges.min(0) / (SLIVER * unit)).clip(0, 1)
-    trimmed = (margin / -TRIMMED).clip(0, 1) ** 2
+    trimmed = (margin / -TRIMMED).clip(0, 1)
     cramped = (1 - margin / room[:, None]).clip(0, 1) ** 2
 
     def total(weights: Floats, per_pair: Floats | Mask) -> Floats:
         return np.add.reduceat(weights[:, None] * per_pair, starts)
 
     return {
-        "main_region_lost": (cut[starts] == 1) * weight[starts, None],
+        "main_region_lost": (cut[starts] == 1) * (weight * leading)[starts, None],
         # The second term is the same for all windows of a search. It tells free shapes apart.
         "region_cut": total(weight, cut) + total(full_weight, is_too_large[:, None]),
         "region_sliced": total(slice_weight, cut * shown),
         "region_trimmed": total(weight, trimmed),
         "region_cramped": total(weight, cramped),
     }
-
-
-def _fitted(boxes: Floats, window: Floats) -> tuple[Floats, Mask]:
-    """Boxes [4, P], cut to their middle where the window [2, P] is smaller; and where that is."""
-    sides = boxes[2:] - boxes[:2]
-    excess = (sides > window) * (sides - LARGEST_PART * window) / 2
-    return boxes - _OUTWARD * np.concatenate([excess, excess]), excess[0] + excess[1] > 0
 
 
 def _pose(photo: Detections) -> tuple[float, ...]:

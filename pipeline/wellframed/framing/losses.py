@@ -8,13 +8,8 @@ from wellframed.boxes import Box, Floats, Size, clip, fraction_inside, grow, hul
 from wellframed.framing.regions import core, is_prominent
 from wellframed.records import MIN_CONFIDENCE, Flag, Region, RegionKind
 
-# A region with less of its core in the crop is lost. A line's box has a margin.
-WHOLE = {
-    RegionKind.HEAD: 0.9,
-    RegionKind.ANIMAL_HEAD: 0.92,
-    RegionKind.TEXT: 0.86,
-    RegionKind.OBJECT: 0.85,
-}
+# A region is lost if less than this of its box, or of its core, is in the crop.
+BOX_KEPT, CORE_KEPT = 0.85, 0.88
 FLAGS = {
     RegionKind.HEAD: Flag.HEAD_LEFT_OUT,
     RegionKind.ANIMAL_HEAD: Flag.SUBJECT_CUT,
@@ -36,13 +31,19 @@ def loss_flags(crop: Box, regions: Sequence[Region]) -> tuple[Flag, ...]:
     """One flag for each kind of prominent region that the crop slices or leaves out."""
     flags = set()
     for region in filter(is_prominent, regions):
-        x1, y1, x2, y2 = core(region)
-        width, height = min(x2, crop.x2) - max(x1, crop.x1), min(y2, crop.y2) - max(y1, crop.y1)
-        if width <= 0 or width * height < WHOLE[region.kind] * (x2 - x1) * (y2 - y1):
-            too_large = region.box.width > crop.width or region.box.height > crop.height
-            is_head = region.kind is RegionKind.HEAD and width > 0 and height > 0
+        box, kept = region.box, _fraction_in(crop, region.box)
+        if kept < BOX_KEPT or (kept < 1 and _fraction_in(crop, core(region)) < CORE_KEPT):
+            too_large = box.width > crop.width or box.height > crop.height
+            is_head = region.kind is RegionKind.HEAD and kept > 0
             flags.add(Flag.HEAD_TOO_LARGE if too_large and is_head else FLAGS[region.kind])
     return tuple(flag for flag in Flag if flag in flags) if flags else ()
+
+
+def _fraction_in(crop: Box, box: Sequence[float]) -> float:
+    """In plain Python, since NumPy's overhead on one box would count for each crop."""
+    x1, y1, x2, y2 = box
+    width, height = min(x2, crop.x2) - max(x1, crop.x1), min(y2, crop.y2) - max(y1, crop.y1)
+    return max(width, 0) * max(height, 0) / ((x2 - x1) * (y2 - y1))
 
 
 def padded_window(regions: Sequence[Region], size: Size, aspect: float, keep: Box | None) -> Floats:

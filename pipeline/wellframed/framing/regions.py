@@ -24,7 +24,7 @@ HEAD_OF_PHOTO = 0.04, 0.085  # a head's size over the photo's short side
 HEAD_OF_LARGEST = 0.3, 0.55
 LETTERS_OF_PHOTO = 0.025, 0.06  # the letters' height over the photo's short side
 LETTERS_OF_LARGEST = 0.35, 0.7
-LETTERING_OF_HEAD = 1.5, 8.0  # by area: from lettering beside a head to a title above it
+LETTERING_OF_HEAD = 1.5, 4.0  # by area: from lettering beside a head to a title above it
 LETTERING_LEADS = 10.0, 30.0  # the same, on to a sign with a passer-by
 FROM_EDGE = 0.06, 0.16  # a line's centre from the photo's top or bottom; credits lie closer
 CREDIT_OF_PHOTO = 0.01, 0.04  # by area: a line at the edge that is larger is a title or a caption
@@ -34,7 +34,7 @@ OBJECT_OF_SALIENCY = 0.5, 0.8
 # The priority of a kind that has another before it.
 ANIMAL_BESIDE_PERSON = 0.65
 PASSER_BY = 0.45
-LETTERING_BESIDE_HEAD = 0.08, 0.4  # at the two ends of LETTERING_OF_HEAD
+LETTERING_BESIDE_HEAD = 0.08, 0.55  # at the two ends of LETTERING_OF_HEAD
 CREDIT = 0.05
 OTHER_HEADS = 0.95  # so that the main person's head always comes first
 

@@ -46,6 +46,27 @@ def test_heads_that_nearly_fit_are_trimmed_rather_than_one_left_out():
     assert inside(offered(photo(*people), SQUARE), *people).min() > 0.8
 
 
+def test_a_banner_that_is_short_of_room_takes_hair_and_leaves_the_chins():
+    people = standing(1000, head=300, top=100), standing(1600, head=300, top=290)
+    windows = offered(photo(*people), Target(6.0))
+    assert windows[:, 3].min() >= people[1].head.y2 - 10 and windows[:, 1].max() < 100 + 0.2 * 360
+
+
+def test_a_doubtful_head_does_not_beat_a_group():
+    people = standing(2600, confidence=0.6), standing(200), standing(450), standing(700)
+    assert inside(offered(photo(*people), SQUARE), *people[1:]).min() == pytest.approx(1)
+
+
+def test_a_caption_that_is_sliced_across_the_crop_is_flagged_though_not_prominent():
+    person, caption = standing(1300, head=400, top=100), line(800, 800, 1400, 140)
+    scene = photo(person, caption)
+    assert not is_prominent(scene.regions[1])
+    assert crop(scene, SQUARE).flags == (Flag.TEXT_CUT,)
+    padded = crop(scene, Target(1.0, pad=True))
+    assert padded.flags == (Flag.PADDED,) and inside(padded, person, caption).min() == 1
+    assert Flag.TEXT_CUT not in crop(scene, Target(1.0, framing=Framing.AVATAR)).flags
+
+
 def test_the_main_person_beats_a_group_and_the_crop_is_flagged():
     people = standing(2600), standing(200), standing(450), standing(700)
     assert inside(offered(photo(*people), SQUARE), people[0]).min() == pytest.approx(1)

@@ -25,6 +25,12 @@ def test_a_covers_title_is_prominent_after_the_face():
     assert prominent(standing(700), line(300, 750, 900, 130)) == ["head", "text"]
 
 
+def test_only_a_sure_head_goes_before_lettering():
+    words = line(100, 700, 400, 90)
+    assert prominent(standing(700), words) == ["head"]
+    assert prominent(standing(700, confidence=0.45), words) == ["text"]
+
+
 def test_a_sign_goes_before_a_passer_by():
     assert prominent(standing(100, head=90), line(400, 300, 1000, 200))[0] == "text"
 

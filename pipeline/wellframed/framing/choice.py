@@ -195,7 +195,7 @@ def _pad(
         if placed is not None:
             windows[index] = np.array(placed.box, float)
         elif not fits(target.keep, size, aspect) or (target.pad and _losses(box, request)):
-            windows[index] = padded_window(regions, size, aspect, target.keep)
+            windows[index] = padded_window(box, regions, size, aspect, target.keep)
     if windows:
         owners = np.array([requests[index].photo for index in windows])
         scores = scorer(owners, np.array(list(windows.values())))[:, 0].tolist()

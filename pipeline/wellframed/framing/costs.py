@@ -18,7 +18,7 @@ from wellframed.records import Region, RegionKind
 WEIGHTS = {
     "main_region_lost": 30.0,
     "region_cut": 3.0,
-    "region_sliced": 4.0,
+    "region_sliced": 6.0,
     "region_trimmed": 2.0,
     "region_cramped": 0.8,
     "ends_at_neck": 0.3,
@@ -36,18 +36,19 @@ class KindRules(NamedTuple):
     trim: float  # an edge this deep in its core has cut it
     slicing: float  # how bad a slice looks in one that is not prominent
     too_large: float  # what it counts for if it is larger than the window, which shows its middle
-    leading: float  # how far it goes before all the others together, if it is the main region
+    severity: float  # how bad any slice of it looks, beside the other kinds'
 
 
 RULES = {
-    RegionKind.HEAD: KindRules(room=0.35, trim=0.15, slicing=1.0, too_large=1, leading=1),
-    RegionKind.ANIMAL_HEAD: KindRules(room=0.2, trim=0.25, slicing=0.5, too_large=1, leading=1),
-    RegionKind.TEXT: KindRules(room=0.4, trim=0.25, slicing=0.35, too_large=0.5, leading=0.05),
-    RegionKind.OBJECT: KindRules(room=0.02, trim=0.25, slicing=0.0, too_large=0, leading=0),
+    RegionKind.HEAD: KindRules(room=0.35, trim=0.15, slicing=1.0, too_large=1, severity=1.7),
+    RegionKind.ANIMAL_HEAD: KindRules(room=0.2, trim=0.25, slicing=0.5, too_large=1, severity=1),
+    RegionKind.TEXT: KindRules(room=0.4, trim=0.4, slicing=0.25, too_large=0.25, severity=1),
+    RegionKind.OBJECT: KindRules(room=0.02, trim=0.25, slicing=0.0, too_large=0, severity=0.7),
 }
+SURE_MAIN = 0.65  # a confidence
 NOTICEABLE = 0.1  # of the window's side: slicing a smaller region matters less
 SLIVER = 0.12  # of a region's shorter side: less than this in the window is hardly seen
-TRIMMED = 0.2  # of a region's shorter side: an edge this deep in its box has trimmed it
+TRIMMED = 0.35  # of a region's shorter side: an edge this deep in its box has trimmed it
 LARGEST_PART = 0.95  # of the window: what is asked for of a region that is too large for it
 
 SHOULDERS = 1.0  # in heads below the chin
@@ -68,12 +69,29 @@ def region_table(regions: Sequence[Region]) -> Floats:
     The first row is the main region. Where there is none it is a dummy of no weight.
     """
     rows = [
-        (*one.box, *core(one), one.weight, ramp(one.confidence, CONFIDENCE), *RULES[one.kind])
+        (
+            *one.box,
+            *core(one),
+            _cost_weight(one),
+            ramp(one.confidence, CONFIDENCE),
+            *RULES[one.kind],
+        )
         for one in regions
     ]
-    if not (regions and is_prominent(regions[0]) and regions[0].kind is not RegionKind.OBJECT):
+    if not (regions and _is_main(regions[0])):
         rows.insert(0, (0, 0, 1, 1, 0, 0, 1, 1, 0, 0, *RULES[RegionKind.OBJECT]))
     return np.array(rows, np.float32)
+
+
+def _cost_weight(region: Region) -> float:
+    """Lines come in numbers, so minor ones are discounted or together they would outvote a face."""
+    return region.weight**2 if region.kind is RegionKind.TEXT else region.weight
+
+
+def _is_main(region: Region) -> bool:
+    """Only a sure head goes before all other regions together."""
+    is_head = region.kind in (RegionKind.HEAD, RegionKind.ANIMAL_HEAD)
+    return is_head and is_prominent(region) and region.confidence >= SURE_MAIN
 
 
 def named_costs(
@@ -106,7 +124,7 @@ def _region_costs(outward: Floats, largest: Floats, tables: Sequence[Floats]) ->
     counts = np.array([len(table) for table in tables])
     starts = counts.cumsum() - counts
     table = np.concatenate(tables).T
-    full_weight, probability, room, trim, slicing, too_large, leading = table[8:]
+    full_weight, probability, room, trim, slicing, too_large, severity = table[8:]
     window, sides = largest.repeat(counts, axis=1), table[2:4] - table[:2]
     excess = (sides > window) * (sides - LARGEST_PART * window) / 2
     box = _OUTWARD * table[:4] - np.concatenate([excess, excess])  # signed, like the edges
@@ -132,10 +150,10 @@ def _region_costs(outward: Floats, largest: Floats, tables: Sequence[Floats]) ->
         return np.add.reduceat(weights[:, None] * per_pair, starts)
 
     return {
-        "main_region_lost": (cut[starts] == 1) * (weight * leading)[starts, None],
+        "main_region_lost": (cut[starts] == 1) * weight[starts, None],
         # The second term is the same for all windows of a search. It tells free shapes apart.
         "region_cut": total(weight, cut) + total(full_weight, is_too_large[:, None]),
-        "region_sliced": total(slice_weight, cut * shown),
+        "region_sliced": total(severity * slice_weight, cut * shown),
         "region_trimmed": total(weight, trimmed),
         "region_cramped": total(weight, cramped),
     }

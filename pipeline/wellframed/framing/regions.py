@@ -39,9 +39,8 @@ CREDIT = 0.05
 OTHER_HEADS = 0.95  # so that the main person's head always comes first
 
 # What a crop that is short of room gives up first, such as hair and ears. These are fractions of
-# a region's width, on each side, and of its height, at the top and at the bottom. A chin
-# often reaches past its head's box.
-EXPENDABLE = {RegionKind.HEAD: (0.1, 0.15, -0.05), RegionKind.ANIMAL_HEAD: (0.06, 0.06, 0.06)}
+# a region's width, on each side, and of its height, at the top and at the bottom.
+EXPENDABLE = {RegionKind.HEAD: (0.1, 0.17, 0.0), RegionKind.ANIMAL_HEAD: (0.06, 0.06, 0.06)}
 
 
 class DetectedBox(NamedTuple):

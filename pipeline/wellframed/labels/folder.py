@@ -1,4 +1,4 @@
-"""A data set's folder, local or on S3, and the checks that its readers share."""
+"""A data set's folder, local or in a bucket, and the checks that its readers share."""
 
 import json
 import re

@@ -11,7 +11,7 @@ from PIL import Image
 from wellframed.boxes import to_box
 from wellframed.errors import WellframedError
 from wellframed.models.folder import require_extra
-from wellframed.models.people import Body, BodyFinder, importance
+from wellframed.models.people import Body, BodyDetector, importance
 from wellframed.models.remote import Device, Request
 from wellframed.records import View
 
@@ -27,7 +27,7 @@ class Detector:
     least_confidence: float = THRESHOLD
     enlarges: bool = True  # to the size that it was trained at, which takes ten times as long
 
-    def load(self, device: Device, threads: int | None) -> BodyFinder:
+    def load(self, device: Device, threads: int | None) -> BodyDetector:
         if callable(device):
             return lambda view: device(Request("find_bodies", [view]))[0]
         import torch

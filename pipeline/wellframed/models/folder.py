@@ -50,7 +50,7 @@ class ModelFolder:
 
     @classmethod
     def read(cls, name: str | os.PathLike[str] = "default") -> "ModelFolder":
-        """The default model, or a folder that is local or on S3."""
+        """The default model, or a folder that is local or in a bucket."""
         # Not at the top: a worker's child process reads no folder, and is 30 MB smaller for it.
         from wellframed.storage import StorageError, open_store
 

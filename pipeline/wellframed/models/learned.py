@@ -11,7 +11,7 @@ from wellframed.framing.regions import DetectedBox, Detections, weigh_regions, w
 from wellframed.models.decoding import find_regions
 from wellframed.models.people import (
     Body,
-    BodyFinder,
+    BodyDetector,
     find_people_in_batch,
     partition_box,
     with_heads,
@@ -33,7 +33,7 @@ class LearnedModel:
         runner: Runner,
         architecture: Architecture,
         fallback_detector: "LearnedModel | None" = None,
-        find_bodies: BodyFinder | None = None,
+        find_bodies: BodyDetector | None = None,
     ) -> None:
         self.runner, self.architecture = runner, architecture
         self.fallback_detector, self.find_bodies = fallback_detector, find_bodies

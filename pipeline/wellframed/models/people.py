@@ -24,7 +24,7 @@ class Body(NamedTuple):
     confidence: float
 
 
-BodyFinder = Callable[[View], list[Body] | None]  # main person first; None if it cannot tell
+BodyDetector = Callable[[View], list[Body] | None]  # main person first; None if it cannot tell
 
 
 class PeopleSource(Protocol):
@@ -33,7 +33,7 @@ class PeopleSource(Protocol):
     @property
     def identity(self) -> str: ...
 
-    def load(self, device: Device, threads: int | None) -> BodyFinder: ...
+    def load(self, device: Device, threads: int | None) -> BodyDetector: ...
 
 
 def find_people(people_map: Floats, size: Size) -> list[Person]:

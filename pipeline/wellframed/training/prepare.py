@@ -19,7 +19,7 @@ from wellframed.labels.model_labelled import agreed_people
 from wellframed.models.folder import ModelFolder
 from wellframed.models.given_people import GivenPeople
 from wellframed.models.learned import LearnedModel
-from wellframed.models.people import BodyFinder, partition_box
+from wellframed.models.people import BodyDetector, partition_box
 from wellframed.network.runner import TorchRunner
 from wellframed.records import View
 from wellframed.saliency.gbvs import gbvs_map
@@ -178,12 +178,12 @@ class Preparer:
         return self._start_folder.load(threads=self._recipe.threads)
 
     @functools.cached_property
-    def _detect(self) -> BodyFinder:
+    def _detect(self) -> BodyDetector:
         assert self._setup.people is not None
         return self._setup.people.load(self._device, self._recipe.threads)
 
     @functools.cached_property
-    def _label(self) -> BodyFinder:
+    def _label(self) -> BodyDetector:
         assert self._setup.labeller is not None
         return self._setup.labeller.load(self._device, self._recipe.threads)
 

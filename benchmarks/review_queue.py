@@ -20,10 +20,10 @@ from wellframed.boxes import Floats, Indices, Mask
 from wellframed.evaluation import regions, subjects
 from wellframed.labels import read_examples
 from wellframed.labels.ecssd import read_mask
-from wellframed.labels.example import Example
+from wellframed.labels.example import FACE, TEXT, Example
 from wellframed.manifest.rows import columns
 from wellframed.models.lookup import find_model
-from wellframed.records import Crop
+from wellframed.records import Crop, Flag
 from wellframed.review import risk
 from wellframed.review.reasons import MIN_RISK
 from wellframed.settings import Rendition
@@ -54,8 +54,16 @@ def judge(example: Example, crop: Crop, aspect: float) -> tuple[bool, bool]:
     return is_bad, is_lost or is_bad
 
 
+def is_judged(example: Example, crop: Crop) -> bool:
+    """A data set labels one kind. Fitting on its other flags would teach that they are harmless."""
+    has_heads = FACE in example.regions or example.people is not None
+    is_labelled = {Flag.TEXT_CUT: TEXT in example.regions}
+    is_labelled |= dict.fromkeys([Flag.HEAD_LEFT_OUT, Flag.HEAD_TOO_LARGE], has_heads)
+    return all(is_labelled.get(flag, True) for flag in crop.flags)
+
+
 def crop_cases(examples: Sequence[Example], model_name: str) -> pa.Table:
-    """The manifest's row for each case, with `bad`, `lost`, `photo` and `dataset`."""
+    """The manifest's row for each case, with `bad`, `lost`, `judged`, `photo` and `dataset`."""
     spec = find_model(model_name)
     model, rows = spec.load(threads=1), []
     targets = [Rendition(width=width, height=height).target for width, height in regions.SIZES]
@@ -69,8 +77,10 @@ def crop_cases(examples: Sequence[Example], model_name: str) -> pa.Table:
             for crop, (width, height) in zip(decision.crops, regions.SIZES, strict=True):
                 is_bad, is_lost = judge(example, crop, width / height)
                 case = {"flags": list(map(str, crop.flags)), "bad": is_bad, "lost": is_lost}
+                case["judged"] = is_judged(example, crop)
                 rows.append(photo | crop.box._asdict() | case)
-    labels = {"bad": pa.bool_(), "lost": pa.bool_(), "photo": pa.int64(), "dataset": pa.string()}
+    labels = dict.fromkeys(["bad", "lost", "judged"], pa.bool_())
+    labels |= {"photo": pa.int64(), "dataset": pa.string()}
     return pa.Table.from_pylist(rows, pa.schema([*columns(*risk.COLUMNS), *labels.items()]))
 
 
@@ -88,18 +98,18 @@ def fit(features: Floats, bad: Mask) -> Floats:
     return minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x
 
 
-def cross_validated(features: Floats, bad: Mask, photos: Indices) -> Floats:
+def cross_validated(features: Floats, bad: Mask, judged: Mask, photos: Indices) -> Floats:
     risks = np.zeros(len(bad))
     for fold in range(FOLDS):
         held_out = photos % FOLDS == fold
-        bias, *weights = fit(features[~held_out], bad[~held_out])
+        bias, *weights = fit(features[judged & ~held_out], bad[judged & ~held_out])
         risks[held_out] = expit(bias + features[held_out] @ weights)
     return risks
 
 
-def in_top(risks: Floats, bad: Mask) -> float:
-    """The fraction of the bad cases that are among the riskiest tenth."""
-    top = np.argsort(-risks, kind="stable")[: round(TOP * len(risks))]
+def in_top(risks: Floats, bad: Mask, fraction: float = TOP) -> float:
+    """The fraction of the bad cases that are among the riskiest."""
+    top = np.argsort(-risks, kind="stable")[: round(fraction * len(risks))]
     return bad[top].sum() / max(bad.sum(), 1)
 
 
@@ -111,6 +121,7 @@ def report(cases: pa.Table, risks: Floats) -> None:
     low, high = np.percentile(resampled, [2.5, 97.5])
     print(f"{len(by_photo):,} photos, {len(cases):,} cases, {bad.sum():,} bad")
     print(f"Bad cases in the top tenth: {in_top(risks, bad):.1%} ({low:.1%} to {high:.1%})")
+    print(f"In the top fifth: {in_top(risks, bad, 2 * TOP):.1%}")
     is_top = risks >= np.quantile(risks, 1 - TOP)
     for name in sorted(set(datasets)):
         own = bad & (datasets == name)
@@ -139,10 +150,11 @@ def main() -> None:
         report(cases, risk.risk_of(cases))
         return
     named = risk.features_of(cases)
-    features, bad = np.stack(list(named.values()), 1), cases["bad"].to_numpy()
+    features = np.stack(list(named.values()), 1)
+    bad, judged, photos = (cases[name].to_numpy() for name in ("bad", "judged", "photo"))
     print("Cross-validated on the validation split:")
-    report(cases, cross_validated(features, bad, cases["photo"].to_numpy()))
-    bias, *weights = fit(features, bad).round(2).tolist()
+    report(cases, cross_validated(features, bad, judged, photos))
+    bias, *weights = fit(features[judged], bad[judged]).round(2).tolist()
     print(f"\nBIAS = {bias}\nWEIGHTS =", {n: w for n, w in zip(named, weights, strict=True) if w})
 
 

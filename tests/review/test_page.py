@@ -37,7 +37,7 @@ def test_a_dragged_crop_reaches_the_manifest(catalogue, review, visit, tmp_path)
     [saved] = download(page, tmp_path / "overrides.csv")
     assert (saved["key"], box_of(saved)) == (f"'{ODD_KEY}", box)
 
-    assert main(["overrides", "dest", "--import", "overrides.csv"]) == 0
+    assert main(["overrides", catalogue.dest.address, "--import", "overrides.csv"]) == 0
     summary = catalogue.run()
     assert (summary.cropped, summary.unchanged, summary.thumbnails_written) == (1, 3, 1)
     changed = {pair: row for pair, row in catalogue.rows().items() if row != rows[pair]}

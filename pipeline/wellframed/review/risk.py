@@ -1,5 +1,7 @@
 """How likely a crop is to be bad: a logistic regression on the manifest's flags and boxes."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,27 +19,24 @@ from wellframed.review.columns import (
 )
 
 # Printed by `python benchmarks/review_queue.py DATA --fit`. Fit again when the model changes.
-BIAS = -4.15
+BIAS = -4.57
 WEIGHTS = {
-    "head_left_out": 0.86,
-    "subject_cut": 0.37,
-    "area_lost": 0.44,
-    "head_sliced": 0.62,
-    "head_near_edge": 0.55,
-    "head_any_lost": 0.82,
-    "head_any_sliced": 0.21,
-    "object_sliced": 0.2,
-    "object_any_lost": 0.09,
-    "object_any_sliced": 0.69,
-    "area_lost_without_head": 0.91,
-    "subject_lost": 0.8,
-    "subject_lost_without_head": 0.67,
-    # Not fitted, as the default model finds no text: these are the heads' weights.
-    "text_cut": 0.86,
-    "text_sliced": 0.62,
-    "text_near_edge": 0.55,
-    "text_any_lost": 0.82,
-    "text_any_sliced": 0.21,
+    "head_left_out": 0.81,
+    "head_too_large": 0.34,
+    "text_cut": 0.55,
+    "head_lost": 0.32,
+    "head_sliced": 1.95,
+    "head_at_edge": 1.3,
+    "head_crowd": 1.39,
+    "text_lost": 0.65,
+    "text_at_edge": 1.52,
+    "text_crowd": 0.55,
+    "object_crowd": 0.37,
+    "area_lost_without_head": 0.87,
+    "area_lost_with_text": 0.68,
+    "area_lost_with_neither": 1.41,
+    "subject_lost": 0.38,
+    "subject_lost_without_head": 0.81,
 }
 
 COLUMNS = ("width", "height", "x1", "y1", "x2", "y2", "flags", "people", "subjects", "regions")
@@ -48,7 +47,7 @@ _KINDS = {
     "object": [RegionKind.OBJECT],
 }
 _RAMP = 0.2  # a region counts as wholly lost once this fraction of it is outside
-_MARGIN = np.array([-0.25, -0.25, 0.25, 0.25])  # the true box may be this much larger
+_MARGIN = np.array([-0.1, -0.1, 0.1, 0.1])  # the true box may be this much larger
 
 
 def risk_of(rows: pa.Table) -> Floats:
@@ -60,33 +59,39 @@ def risk_of(rows: pa.Table) -> Floats:
 
 
 def features_of(rows: pa.Table) -> dict[str, Floats]:
-    """Each runs from 0 to 1, and a higher value is a worse sign."""
+    """Each is zero at best, and a higher value is a worse sign."""
     count, crops = len(rows), boxes_of(rows)
     sizes = np.stack([rows[side].to_numpy() for side in ("width", "height")] * 2, 1).astype(float)
     features = {str(flag): has_flag(rows, flag).astype(float) for flag in _FLAGS}
-    features["area_lost"] = 1 - fraction_in_crop(crops, sizes * (0, 0, 1, 1))
+    area_lost = 1 - fraction_in_crop(crops, sizes * (0, 0, 1, 1))
 
     strongest = {}
     for name, kinds in _KINDS.items():
         boxes, confidences, weights, owners = _regions(rows, kinds)
-        inside = fraction_in_crop(crops[owners], boxes)
+        own = crops[owners]
+        inside = fraction_in_crop(own, boxes)
         lost = np.minimum((1 - inside) / _RAMP, 1)
-        sliced = np.minimum(lost, inside / _RAMP)
+        shown = np.minimum(inside / _RAMP, 1)
+        fits = (boxes[:, 2:] - boxes[:, :2] <= own[:, 2:] - own[:, :2]).all(1)
         with_margin = np.clip(grow(boxes, _MARGIN), 0, sizes[owners])
-        near_edge = np.minimum((1 - fraction_in_crop(crops[owners], with_margin)) / _RAMP, 1)
-        for measure, values in {
-            "lost": weights * lost,
-            "sliced": weights * sliced,
-            "near_edge": weights * near_edge * (inside > 0),
-            "any_lost": confidences * lost,
-            "any_sliced": confidences * sliced,
-        }.items():
-            features[f"{name}_{measure}"] = max_by_row(count, owners, values)
+        at_edge = np.minimum((1 - fraction_in_crop(own, with_margin)) / _RAMP, 1) * shown
+        total = partial(np.bincount, owners, minlength=count)
+        features |= {
+            f"{name}_lost": max_by_row(count, owners, weights * lost),
+            f"{name}_sliced": max_by_row(count, owners, weights * np.minimum(lost, shown) * fits),
+            f"{name}_at_edge": np.log1p(total(np.sqrt(weights) * at_edge)),
+            # Where the model found many, it has missed some too.
+            f"{name}_crowd": np.log1p(total(confidences)) * area_lost / 2,
+        }
         strongest[name] = max_by_row(count, owners, weights)
     # Where the model found no head, it is less sure of what the photo is about.
     headless = 1 - strongest["head"]
-    features["area_lost_without_head"] = features["area_lost"] * headless
-    features["area_lost_with_text"] = features["area_lost"] * strongest["text"]
+    features |= {
+        "area_lost": area_lost,
+        "area_lost_without_head": area_lost * headless,
+        "area_lost_with_text": area_lost * strongest["text"],
+        "area_lost_with_neither": area_lost * np.minimum(headless, 1 - strongest["text"]),
+    }
 
     subjects, owners = flatten(rows["subjects"])
     outside = 1 - fraction_in_crop(crops[owners], to_boxes(subjects.field("box")))

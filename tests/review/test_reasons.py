@@ -43,19 +43,13 @@ def test_each_row_gets_its_own_reasons(start):
 
 @pytest.mark.parametrize(("kind", "flag"), [("head", "head_left_out"), ("text", "text_cut")])
 def test_a_sliced_region_is_a_risk_and_low_resolution_is_not(kind, flag):
-    whole = {"regions": [region(kind, INSIDE)]}
-    sliced = {"regions": [region(kind, ACROSS)], "flags": [flag]}
-    rows = whole, whole | {"flags": ["low_resolution"]}, sliced, sliced | {"flags": ["overridden"]}
-    fine, small, bad, overridden = assess(table(*rows)).risk
-    assert overridden == 0 < fine == small < MIN_RISK < bad
-
-
-def test_sliced_text_beside_a_safe_head_comes_before_all_that_is_whole():
-    head = region("head", INSIDE)
-    sliced = {"regions": [head, region("text", ACROSS)], "flags": ["text_cut"]}
-    wholes = [{"regions": [head, region("text", INSIDE)]}, {"regions": [head]}, {}]
-    bad, *fine = assess(table(sliced, *wholes)).risk
-    assert bad > max(fine)
+    whole = {"regions": [region("head", INSIDE), region(kind, INSIDE)]}
+    sliced = {"regions": [region("head", INSIDE), region(kind, ACROSS)], "flags": [flag]}
+    edited = sliced | {"flags": [flag, "overridden"]}
+    assessment = assess(table(whole, whole | {"flags": ["low_resolution"]}, sliced, edited))
+    fine, small, bad, overridden = assessment.risk
+    assert overridden == 0 < fine == small < min(bad, MIN_RISK)
+    assert assessment.is_worth_a_look.tolist() == [False, False, True, False]
 
 
 def test_a_row_from_before_regions_is_judged_by_its_people():

@@ -17,12 +17,12 @@ from wellframed.review.columns import (
     max_by_row,
     to_boxes,
 )
-from wellframed.review.risk import risk_of
+from wellframed.review.risk import LOSS_FLAGS, risk_of
 
 AT_RISK, HEAD_SLICED, EXTENDED, WAITING = "at_risk", "head_sliced", "extended", "waiting"
 # These are no fault of the crop, so the risk knows nothing of them. They come first.
 FAULTS = (OVERRIDE_SUSPENDED, STALE, Flag.POSSIBLY_TRUNCATED)
-MIN_RISK = 0.2  # from here on a crop is worth a look
+MIN_RISK = 0.2  # from here on a crop is at risk
 
 _SLICED = 0.15, 0.85  # of a head inside the crop
 
@@ -70,6 +70,13 @@ class Assessment(NamedTuple):
     def priority(self) -> Floats:
         priority: Floats = self.risk + np.any([self.reasons[name] for name in FAULTS], axis=0)
         return priority
+
+    @property
+    def is_worth_a_look(self) -> Mask:
+        """A crop that the job has flagged for a loss counts, even if no better one exists."""
+        is_flagged = np.any([self.reasons[flag] for flag in LOSS_FLAGS], axis=0) & (self.risk > 0)
+        is_worth: Mask = is_flagged | (self.priority >= MIN_RISK)
+        return is_worth
 
 
 def assess(rows: pa.Table) -> Assessment:

@@ -40,7 +40,7 @@ WEIGHTS = {
 }
 
 COLUMNS = ("width", "height", "x1", "y1", "x2", "y2", "flags", "people", "subjects", "regions")
-_FLAGS = Flag.HEAD_LEFT_OUT, Flag.HEAD_TOO_LARGE, Flag.TEXT_CUT, Flag.SUBJECT_CUT
+LOSS_FLAGS = Flag.HEAD_LEFT_OUT, Flag.HEAD_TOO_LARGE, Flag.TEXT_CUT, Flag.SUBJECT_CUT
 _KINDS = {
     "head": [RegionKind.HEAD, RegionKind.ANIMAL_HEAD],
     "text": [RegionKind.TEXT],
@@ -62,7 +62,7 @@ def features_of(rows: pa.Table) -> dict[str, Floats]:
     """Each is zero at best, and a higher value is a worse sign."""
     count, crops = len(rows), boxes_of(rows)
     sizes = np.stack([rows[side].to_numpy() for side in ("width", "height")] * 2, 1).astype(float)
-    features = {str(flag): has_flag(rows, flag).astype(float) for flag in _FLAGS}
+    features = {str(flag): has_flag(rows, flag).astype(float) for flag in LOSS_FLAGS}
     area_lost = 1 - fraction_in_crop(crops, sizes * (0, 0, 1, 1))
 
     strongest = {}

@@ -13,7 +13,7 @@ from wellframed.review import risk
 from wellframed.review.failures import Failures
 from wellframed.review.manifest import Manifest, cropped
 from wellframed.review.overrides import DestOverrides
-from wellframed.review.reasons import FAULTS, MIN_RISK, WAITING, assess
+from wellframed.review.reasons import FAULTS, WAITING, assess
 from wellframed.review.sampling import RowsByPhoto, TopK
 
 _COLUMNS = columns(
@@ -70,7 +70,7 @@ class Statistics:
         photos, assessment = RowsByPhoto(rows), assess(rows)
         hashes = photos.hashes()
         self.cropped += len(photos.keys)
-        self.worth_a_look += int((photos.max(assessment.priority) >= MIN_RISK).sum())
+        self.worth_a_look += int(photos.max(assessment.is_worth_a_look).sum())
         self._random.add(photos.keys, 1 - hashes)
         self._riskiest.add(photos.keys, photos.max(assessment.risk))
         for name, holds in assessment.reasons.items():

@@ -19,7 +19,7 @@ import numpy as np
 import psutil
 from alone import SIZES, TARGETS
 from bench import Bench, on_each_core
-from inputs import KINDS, Kind, paths_of
+from inputs import KINDS, SMALL, Kind, paths_of
 from stand_in import Gate, Recorder, StandInFolder
 
 from support.processes import wait_until
@@ -30,8 +30,10 @@ from wellframed.executors.cluster import ray_session
 from wellframed.models.folder import ModelFolder
 from wellframed.photos import Photo
 from wellframed.settings import CropSettings
+from wellframed.stages.split import GROUP_PHOTOS
 
 DISTINCT_PHOTOS = 40  # are recorded, and repeated
+CALLERS = 12  # as four workers have
 ROLES = {"NetworkActor": "GPU actor", "MapWorker": "workers", "stages.isolation": "their children"}
 
 
@@ -72,12 +74,36 @@ def _compare(bench: Bench, kind: Kind, folder: Path) -> None:
         crops.append(read_manifest(folder / device).select(["x1", "y1", "x2", "y2"]))
     runs = [list(map(int, line.split())) for line in (folder / "passes").read_text().splitlines()]
     print(
-        f"  One GPU actor's host work allows {1000 / each['GPU actor']:,.0f} photos/s. "
-        f"A run of the trunk has {np.mean([*map(sum, runs)]):.1f} photos in "
+        f"  A run of the trunk has {np.mean([*map(sum, runs)]):.1f} photos in "
         f"{np.mean([*map(len, runs)]):.1f} passes. The crops are "
         f"{'the same' if crops[0].equals(crops[1]) else 'NOT THE SAME'} in both layouts.",
         flush=True,
     )
+    if kind is SMALL:
+        took = _busy_actor(bench, paths[:GROUP_PHOTOS], folder)
+        print(
+            f"  A GPU actor that is kept busy: {took:.2f} ms of CPU a photo, {1000 / took:,.0f}/s"
+        )
+
+
+def _busy_actor(bench: Bench, paths: list[Path], folder: Path) -> float:
+    """Its CPU milliseconds a photo. Two cores leave it mostly idle, and idling costs CPU too."""
+    from wellframed.executors.gpu_actors import AnyActor, network_actors
+
+    spec = StandInFolder(**vars(ModelFolder.read(bench.model)), folder=folder)
+    photos = [Photo(path, SIZES) for path in paths]
+    views, groups = [one.view(spec.view_size(one.size)) for one in photos], bench.photos(200)
+    with (
+        network_actors(spec, "stand-in", 1, CALLERS) as actors,
+        ThreadPoolExecutor(CALLERS) as pool,
+    ):
+        remote, requests, meter = AnyActor(actors), [], _Meter()
+        spec.load(lambda one: requests.append(one) or remote(one)).decide(views, TARGETS)
+        for _ in range(2):  # the first time warms up
+            meter.start()
+            list(pool.map(lambda _: [remote(one) for one in requests], range(groups)))
+            meter.read()
+    return 1000 * meter.by_role()["GPU actor"] / groups / len(views)
 
 
 def _record(_: int, model_name: str, paths: list[Path], folder: Path) -> float:

@@ -197,6 +197,14 @@ def test_a_large_lossless_jpeg_is_not_decoded_at_reduced_scale(start):
     assert distance(Photo(data).view((300, 300)).pixels, 128) == 0
 
 
+@pytest.mark.filterwarnings("error")
+def test_pillows_own_pixel_limit_does_not_count_for_a_jpeg(monkeypatch):
+    data = encode(texture(192, 128), "JPEG")
+    wanted = whole(data)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert [distance(whole(one), wanted) for one in (data, with_stray_bytes(data))] == [0, 0]
+
+
 def test_a_large_jpeg_that_warns_is_reduced_like_a_clean_one():
     data = encode(texture(2001, 1931, grain=16), "JPEG")
     clean, odd = (Photo(file).view((300, 300)).pixels for file in (data, with_stray_bytes(data)))

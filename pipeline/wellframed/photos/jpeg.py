@@ -2,10 +2,11 @@
 
 import io
 import re
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import simplejpeg
+from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from wellframed.boxes import Pixels
@@ -15,6 +16,7 @@ from wellframed.photos.resample import Samples
 
 _SCAN, _END = b"\xff\xda", b"\xff\xd9"
 _MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")  # any that ends a scan
+_FRAMES = {*range(0xC0, 0xD0)} - {0xC4, 0xC8, 0xCC}  # the markers that state the size
 _LOSSLESS_FRAME = re.compile(rb"\xff[\xc3\xc7\xcb\xcf]\0[\x0b\x0e\x11\x14]")
 # libjpeg's warnings that it made pixels up. The rest are about stray bytes and odd headers.
 _LOSS_WARNINGS = ("premature end of data", "bad Huffman code", "bad arithmetic", "instead of RST")
@@ -23,8 +25,29 @@ _FILLER = b"".join(b"\xa5\x5a\x3c" * 40 + bytes([0xFF, marker]) for marker in ra
 _PADDING = 256  # this many zeros at the end of a file are an unfinished download's
 
 
+class _AnySize(JpegImageFile):
+    """Pillow 13.1 warns of 108 MP and refuses 200 MP as it parses the header, by a process-wide
+    limit. `limits.max_pixels` is the one that counts here, so Pillow is shown a smaller size."""
+
+    def _open(self) -> None:
+        file, position = cast(io.BytesIO, self.fp), 2
+        data = file.getvalue()
+        while (marker := _MARKER.search(data, position)) and marker[0][1] not in _FRAMES:
+            position = marker.end() + int.from_bytes(data[marker.end() : marker.end() + 2])
+        at = marker.end() + 3 if marker else len(data)
+        height, width = (int.from_bytes(data[start : start + 2]) for start in (at, at + 2))
+        if width * height <= (Image.MAX_IMAGE_PIXELS or width * height):
+            return super()._open()
+        self.fp = io.BytesIO(data[:at] + b"\0\1\0\1" + data[at + 4 :])
+        super()._open()
+        file.seek(self.fp.tell())
+        self.fp, self._size = file, (width, height)
+        self.tile = [one._replace(extents=one.extents and (0, 0, *self.size)) for one in self.tile]
+        return None
+
+
 class Jpeg(PillowBitmap):
-    plugin = JpegImageFile
+    plugin = _AnySize
     header: Any
     blurs = 1  # for speed; libjpeg's own scaling has none
 
@@ -68,7 +91,7 @@ def _decode_leniently(data: bytes, header: JpegImageFile, reduction: int) -> Pix
 def _up_to_last_scan(data: bytes) -> bytes:
     """The file without its end marker, or whatever stands in that marker's place."""
     file = io.BytesIO(data)
-    header = JpegImageFile(file)  # stops within the first scan, past any embedded preview
+    header = _AnySize(file)  # stops within the first scan, past any embedded preview
     position = data.rindex(_SCAN, 0, file.tell())
     awaited = 64 * header.layers  # coefficients of a block that no scan has finished yet
     while marker := _MARKER.search(data, position):
@@ -89,6 +112,6 @@ def _up_to_last_scan(data: bytes) -> bytes:
 
 def _decode_with_pillow(data: bytes, reduction: int) -> Pixels:
     """Slower, but it ignores warnings and takes any chroma subsampling."""
-    image = JpegImageFile(io.BytesIO(data))
+    image = _AnySize(io.BytesIO(data))
     image.draft(None, (image.width // reduction, image.height // reduction))
     return np.asarray(image)

@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 
 from wellframed.boxes import Box, Floats, Indices, Size, area, intersection
-from wellframed.framing.regions import DetectedBox
+from wellframed.framing.regions import CONFIDENCE, DetectedBox
 from wellframed.records import RegionKind
 
-MIN_PEAK = 0.2  # the crop rules still give a little care to a detection of this confidence
+MIN_PEAK = CONFIDENCE[0]  # the crop rules give a weaker detection no weight
 MAX_PEAKS = 64  # of one kind in one photo
 DUPLICATE = 0.55  # two boxes show one thing if this fraction of either lies in the other
 MIN_TEXT = 0.4  # from this probability on, a cell lies on a line of lettering

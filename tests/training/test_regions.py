@@ -29,6 +29,7 @@ from wellframed.training.epochs import Epochs
 from wellframed.training.presets import load_recipe
 from wellframed.training.regions.designs import draw_blots, draw_text
 from wellframed.training.regions.lettering import find_fonts
+from wellframed.training.regions.samples import region_sample
 from wellframed.training.setup import Setup
 
 CELLS = (40, 30)
@@ -54,6 +55,16 @@ def test_stacked_lines_stay_apart_and_their_pieces_make_up_their_boxes():
     count, lines = cv2.connectedComponents((target[HEATMAP] > 0.4).astype(np.uint8), connectivity=4)
     hulls = [hull(boxes_at(target, lines == line)) for line in range(1, count)]
     np.testing.assert_allclose(hulls, boxes, atol=0.6)
+
+
+def test_an_animals_head_teaches_that_no_person_is_there_though_people_are_not_labelled():
+    recipe, _ = load_recipe("regions")
+    labels = {"animal_head": RegionLabels(np.array([[130.0, 90, 190, 150]]), np.array([False]))}
+    pixels, random = np.zeros((240, 320, 3), np.uint8), np.random.default_rng(0)
+    sample = region_sample(pixels, (320, 240), None, labels, (320, 224), recipe, {}, random)
+    text, animal = sample["regions"]
+    assert animal[HEATMAP].any() and not sample["people"][HEATMAP].any() and not text[VALID].any()
+    assert ((sample["people"][VALID] > 0) == (animal[HEATMAP] > 0)).all()
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -89,7 +89,7 @@ class Plan:
         if self.settings.render:
             return False
         for photos in self.work():
-            rows = pa.Table.from_struct_array(pc.list_flatten(photos["earlier"]))
+            rows = pa.Table.from_struct_array(photos["earlier"].combine_chunks().flatten())
             live = rows.filter(pc.field("thumbnail").is_valid())
             same_version = pc.equal(live["version"], look_up(live, photos, "version"))
             kept = live.filter(pc.and_(live["keeps_crop"], same_version))

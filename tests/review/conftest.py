@@ -3,12 +3,14 @@ import os
 import re
 
 import pytest
+from playwright.sync_api import expect
 
 from support.browser import BROWSER, find_browser, launch_browser
 from support.catalogue import SIZES, Catalogue, NotIsolated, jpeg
 from support.centre_model import CentreSpec
 from wellframed.cli import main
 
+_PATIENCE = 15_000  # ms, enough for a busy machine
 # For a screenshot in Firefox, Playwright adds `body {}`. The page forbids it, by this hash.
 _SCREENSHOT_STYLE = "sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT+SmwNZWA="
 
@@ -69,10 +71,11 @@ def browser():
 def visit(browser, out):
     """Opens the report from the disk. A script error or an outside request fails the test."""
     faults = []
+    expect.set_options(timeout=_PATIENCE)
 
     def open_page(context=None, **options):
         page = (context or browser.new_context(**options)).new_page()
-        page.set_default_timeout(15_000)
+        page.set_default_timeout(_PATIENCE)
         page.on("pageerror", lambda error: _SCREENSHOT_STYLE in str(error) or faults.append(error))
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
         page.on("request", lambda sent: sent.url.startswith(allowed) or faults.append(sent))

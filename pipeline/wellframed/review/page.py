@@ -9,8 +9,8 @@ from wellframed.review.folder import PAGE, ReportFolder
 
 # Plain scripts that run in this order, since browsers refuse modules from file://.
 _SCRIPTS = (
-    *("dom", "geometry", "pending", "edits", "download", "viewer", "thumbnails", "card"),
-    *("summary", "filters", "edit-list", "main"),
+    *("dom", "geometry", "pending", "edits", "download", "viewer", "thumbnails"),
+    *("photo-overrides", "card", "summary", "filters", "edit-list", "main"),
 )
 
 

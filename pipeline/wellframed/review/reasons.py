@@ -100,7 +100,8 @@ def assess(rows: pa.Table) -> Assessment:
 
 def with_reasons(rows: pa.Table) -> list[Row]:
     """The rows, each with its `reasons` and `priority`."""
-    assessment, listed = assess(rows), rows.to_pylist()
+    assessment = assess(rows)
+    listed: list[Row] = rows.to_pylist()
     for index, priority in enumerate(assessment.priority.tolist()):
         reasons = [name for name, holds in assessment.reasons.items() if holds[index]]
         listed[index] |= {"reasons": reasons, "priority": priority}

@@ -17,6 +17,7 @@ class Card {
 
   constructor(photo) {
     this.photo = photo;
+    this.overrides = new PhotoOverrides(photo);
     this.whole = [0, 0, photo.width, photo.height];
     [this.live, this.other, this.distances] = [photo.live, photo.other, photo.distances].map(
       (byName) => new Map(Object.entries(byName)), // a rendition may be called "constructor"
@@ -113,7 +114,7 @@ class Card {
   }
 
   #flags(name) {
-    const isEdited = edits.find(this.photo.key, name) || this.#edit(name);
+    const isEdited = edits.find(this.photo.key, name) || this.overrides.editFor(name);
     return [
       ...(this.live.get(name)?.reasons ?? []),
       ...(this.other.get(name)?.reasons ?? []),
@@ -126,45 +127,11 @@ class Card {
     return REPORT.comparison ? (this.distances.get(name) ?? 0) : this.live.get(name).priority;
   }
 
-  /** The renditions whose override may decide this size's crop. The first that has one does. */
-  #levels(name) {
-    return [name, RENDITIONS.get(name)?.base ?? name, ALL_SIZES];
-  }
-
-  /** The pending edit that bears on this size. */
-  #edit(name) {
-    for (const rendition of this.#levels(name)) {
-      const edit = this.#editOf(rendition);
-      if (edit || this.#storedText(rendition) !== NONE) return edit;
-    }
-  }
-
-  #editOf(rendition) {
-    const edit = edits.find(this.photo.key, rendition);
-    return edit && !edits.holdOf(edit) ? edit : undefined;
-  }
-
-  #storedText(rendition) {
-    const stored = storedOverride(this.photo, rendition);
-    return stored?.checksum === this.photo.checksum ? stored.text : NONE;
-  }
-
-  /** The override that a run will apply once the edits are imported. */
-  #nextOverride(name) {
-    const texts = this.#levels(name).map((one) => this.#editOf(one)?.text ?? this.#storedText(one));
-    return texts.find((text) => text !== NONE) ?? NONE;
-  }
-
-  #liveOverride(name) {
-    const { override } = this.live.get(name);
-    return override && override !== "suspended" ? override : NONE;
-  }
-
   /** The box that the next run will give, if it is another and the page can know it. */
   #nextBox(name) {
     if (!this.live.has(name) || isUncropped(name)) return;
-    if (this.#nextOverride(name) === this.#liveOverride(name)) return;
-    const { action, box } = parseOverride(this.#nextOverride(name));
+    if (this.overrides.next(name) === this.overrides.live(name)) return;
+    const { action, box } = parseOverride(this.overrides.next(name));
     return action === "whole" ? this.whole : box;
   }
 
@@ -212,10 +179,10 @@ class Card {
 
   /** Whose crop the upper thumbnail is. */
   #caption(name) {
-    const [next, now] = [this.#nextOverride(name), this.#liveOverride(name)];
+    const [next, now] = [this.overrides.next(name), this.overrides.live(name)];
     const [{ box, size }, { action }] = [this.#nextCrop(name), parseOverride(next)];
     if (isUncropped(name)) return "Never cropped";
-    if (this.#edit(name)) {
+    if (this.overrides.editFor(name)) {
       const isEnlarged = action === "box" && widthOf(box) < size[0] && heightOf(box) < size[1];
       return element("b", {}, EDIT_CAPTIONS[action], isEnlarged && ", enlarged");
     }
@@ -286,10 +253,10 @@ class Card {
   #actions() {
     const name = this.#chosen;
     if (!this.#isEditable(name)) return [];
-    const [edit, next] = [this.#edit(name), this.#nextOverride(name)];
+    const [edit, next] = [this.overrides.editFor(name), this.overrides.next(name)];
     const set = (rendition, text) => () => edits.set(this.photo, rendition, text);
     const taken = this.distances.get(name) && this.#overrideForOther(name);
-    const stored = this.#levels(name).find((one) => storedOverride(this.photo, one));
+    const stored = this.overrides.levels(name).find((one) => storedOverride(this.photo, one));
     const isReset = !edit || edit.text === edit.replaces;
     return [
       element("span.quiet", {}, `${name}:`),
@@ -306,7 +273,7 @@ class Card {
           "remove",
           stored ? "Remove override" : "Remove the photo’s override",
           set(stored, NONE),
-          this.#editOf(stored)?.text === NONE,
+          this.overrides.editOf(stored)?.text === NONE,
         ),
       button("reset", "Reset", () => edits.reset(edit), isReset),
     ].filter(Boolean);

@@ -37,7 +37,8 @@ class Viewer {
     const marks = this.#marks(photo);
     const layers = [picture(photo.preview, photo.key), heatmap, this.shade, marks, this.outlines];
     this.note = element("span.unlocked-note", {}, "Drag now, or tap to lock");
-    this.node = element("div.viewer", {}, element("div.layers", {}, ...layers), this.frame, this.note);
+    const clipped = element("div.layers", {}, ...layers);
+    this.node = element("div.viewer", {}, clipped, this.frame, this.note);
     this.node.style.setProperty("--ratio", photo.width / photo.height);
   }
 

@@ -3,8 +3,9 @@
 import io
 import struct
 from contextlib import suppress
+from typing import cast
 
-import imagecodecs
+from imagecodecs import deflate_crc32, png_decode
 from PIL.PngImagePlugin import PngImageFile, PngStream
 
 from wellframed.photos.bitmap import PillowBitmap
@@ -22,7 +23,7 @@ class Png(PillowBitmap):
         while start + 8 <= len(data) and kind != b"IEND":
             length, kind = struct.unpack_from(">I4s", data, start)
             body, start = memoryview(data)[start + 8 : start + 8 + length], start + length + 12
-            checksum = imagecodecs.deflate_crc32(body, imagecodecs.deflate_crc32(kind))
+            checksum = deflate_crc32(cast(bytes, body), deflate_crc32(kind))
             if checksum != int.from_bytes(data[start - 4 : start]):
                 self._damaged |= kind == b"IDAT" and start <= len(data)
             elif kind == b"cICP" and length == 4:
@@ -37,4 +38,4 @@ class Png(PillowBitmap):
     def rows(self) -> Rows:
         if self._damaged:
             raise ValueError("its pixels fail their checksum")
-        return super().rows() if self._animated else rows_of(imagecodecs.png_decode(self.data))
+        return super().rows() if self._animated else rows_of(png_decode(self.data))

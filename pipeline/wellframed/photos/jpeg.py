@@ -38,7 +38,7 @@ class _AnySize(JpegImageFile):
         height, width = (int.from_bytes(data[start : start + 2]) for start in (at, at + 2))
         if width * height <= (Image.MAX_IMAGE_PIXELS or width * height):
             return super()._open()
-        self.fp = io.BytesIO(data[:at] + b"\0\1\0\1" + data[at + 4 :])
+        self.fp = io.BytesIO(b"\0\1\0\1".join([data[:at], memoryview(data)[at + 4 :]]))
         super()._open()
         file.seek(self.fp.tell())
         self.fp, self._size = file, (width, height)

@@ -14,7 +14,7 @@ with TemporaryDirectory() as folder, launch_browser() as browser:
     catalogue = Catalogue(ROOT / "samples", Path(folder, "samples"))
     catalogue.run()
     report = write_report(Request(catalogue.dest.address, photos=5, out=f"{folder}/report"))
-    page = browser.new_page(viewport={"width": 1200, "height": 684})
+    page = browser.new_page(viewport={"width": 1200, "height": 720})
     page.goto(report.page.as_uri())
     page.fill("#key", "astronaut")
     page.click("[name=size-wide]")

@@ -19,24 +19,22 @@ from wellframed.review.columns import (
 )
 
 # Printed by `python benchmarks/review_queue.py DATA --fit`. Fit again when the model changes.
-BIAS = -4.57
+BIAS = -4.42
 WEIGHTS = {
-    "head_left_out": 0.81,
-    "head_too_large": 0.34,
-    "text_cut": 0.55,
-    "head_lost": 0.32,
-    "head_sliced": 1.95,
-    "head_at_edge": 1.3,
-    "head_crowd": 1.39,
-    "text_lost": 0.65,
-    "text_at_edge": 1.52,
-    "text_crowd": 0.55,
-    "object_crowd": 0.37,
-    "area_lost_without_head": 0.87,
-    "area_lost_with_text": 0.68,
-    "area_lost_with_neither": 1.41,
-    "subject_lost": 0.38,
-    "subject_lost_without_head": 0.81,
+    "head_left_out": 0.93,
+    "text_cut": 0.88,
+    "head_sliced": 1.34,
+    "head_at_edge": 1.39,
+    "head_crowd": 1.08,
+    "text_lost": 0.47,
+    "text_at_edge": 1.53,
+    "text_crowd": 0.4,
+    "object_crowd": 0.45,
+    "area_lost_without_head": 0.41,
+    "area_lost_with_text": 0.67,
+    "area_lost_with_neither": 1.42,
+    "subject_lost": 0.37,
+    "subject_lost_without_head": 0.79,
 }
 
 COLUMNS = ("width", "height", "x1", "y1", "x2", "y2", "flags", "people", "subjects", "regions")

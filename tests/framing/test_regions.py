@@ -42,6 +42,12 @@ def test_a_credit_or_a_distant_sign_is_not_prominent(words):
     assert prominent(words) == []
 
 
+def test_a_doubtful_line_that_fills_the_photo_is_a_pattern():
+    huge = line(0, 0, 1450, 950)
+    assert prominent(huge._replace(confidence=0.8)) == []
+    assert prominent(huge._replace(confidence=0.98)) == ["text"]
+
+
 def test_a_caption_along_the_edge_is_prominent():
     assert prominent(line(200, 890, 1100, 80)) == ["text"]
 

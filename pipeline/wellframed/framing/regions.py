@@ -13,6 +13,7 @@ from wellframed.records import MIN_CONFIDENCE, Person, Region, RegionKind, Subje
 
 PROMINENT = 0.5  # a crop that loses a region of this weight is flagged
 MAX_REGIONS = 32
+FRAME_FILLING = 0.93  # the confidence that a line needs if it covers the whole photo
 ARCHED = 3.0  # a line counts as at most this many times as tall as its letters
 
 # Each pair is a ramp: where a measure starts to count, and where it counts in full.
@@ -75,7 +76,7 @@ def weigh_regions(
 ) -> list[Region]:
     """People go before animals and both before lettering, unless the lettering dwarfs them."""
     animals = [one for one in detected if one.kind is RegionKind.ANIMAL_HEAD]
-    lines = [one for one in detected if one.kind is RegionKind.TEXT]
+    lines = [one for one in detected if one.kind is RegionKind.TEXT and not _is_pattern(one, size)]
     head_weights = _head_weights(people, size)
     animal_weights = _animal_weights(animals, people, size)
     line_weights = _line_weights(lines, size)
@@ -173,6 +174,11 @@ def _animal_weights(
         * ramp((one.box.area / largest) ** 0.5, HEAD_OF_LARGEST)
         for one in animals
     ]
+
+
+def _is_pattern(line: DetectedBox, size: Size) -> bool:
+    """A busy pattern passes for one huge, doubtful line, so larger lines must be surer."""
+    return line.confidence < FRAME_FILLING * (line.box.area / (size[0] * size[1])) ** 0.5
 
 
 def _line_weights(lines: Sequence[DetectedBox], size: Size) -> list[float]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -128,3 +129,12 @@ Cropper()
 """
     environment = {name: os.environ[name] for name in os.environ if not name.startswith("ORT_")}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"1\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs glibc's on_exit")
+def test_a_worker_that_hangs_as_it_exits_is_ended():
+    code = (
+        "import ctypes; from wellframed.executors.cluster import limit_exit_time;"
+        "libc = ctypes.CDLL(None); libc.on_exit(libc.pause, None); limit_exit_time(1)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], timeout=60).returncode == -signal.SIGALRM

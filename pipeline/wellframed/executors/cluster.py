@@ -1,8 +1,10 @@
 """Join a Ray cluster, or start a private Ray on this machine."""
 
+import atexit
 import logging
 import os
 import secrets
+import signal
 import site
 import sys
 import tempfile
@@ -112,6 +114,11 @@ def _start_private(
             include_dashboard=False,
             runtime_env=None if workers_restore_home else {"env_vars": {"HOME": users_home}},
         )
+
+
+def limit_exit_time(seconds: int = 10) -> None:
+    """Ray 2.61's worker can deadlock in its C++ exit handler, and would then outlive its Ray."""
+    atexit.register(signal.alarm, seconds)
 
 
 def restore_home() -> None:

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from wellframed.config import load_settings
 from wellframed.errors import WellframedError
+from wellframed.executors.cluster import limit_exit_time
 from wellframed.models.lookup import find_model, find_people_source
 from wellframed.settings import CropSettings, parse_sizes
 
@@ -71,6 +72,7 @@ class _CropActor:
 
         from wellframed.stages.bytes_worker import BytesWorker
 
+        limit_exit_time()
         spec, settings = ray.get(model[0])
         self._column, self._worker = column, BytesWorker(spec, settings, device)
 

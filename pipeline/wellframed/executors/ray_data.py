@@ -19,7 +19,7 @@ from wellframed.executors.blocks import (
     useful_workers,
     waves,
 )
-from wellframed.executors.cluster import restore_home
+from wellframed.executors.cluster import limit_exit_time, restore_home
 from wellframed.executors.gpu_actors import AnyActor, network_actors
 from wellframed.executors.node_checks import check_dest, check_source, readable_key
 from wellframed.models.base import ModelSpec
@@ -45,6 +45,7 @@ class JobRef:
 
     def fetch(self) -> Job:
         restore_home()
+        limit_exit_time()
         job: Job = ray.get(self._reference)
         return job
 

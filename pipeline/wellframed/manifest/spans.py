@@ -14,7 +14,7 @@ from wellframed.manifest.parquet import Damaged, parse_parquet, read_parquet, re
 from wellframed.manifest.snapshot import ID_PATTERN, Part
 from wellframed.storage import NotFound, Store
 
-SPAN_ROWS = 200_000
+SPAN_ROWS = 120_000
 _READERS = 8
 
 

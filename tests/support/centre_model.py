@@ -83,12 +83,15 @@ class WaitsForASecondWorker(CentreSpec):
 
     def load(self, device=None, threads=None):
         Path(self.folder, f"worker-{os.getpid()}").touch()
+        return self
+
+    def decide(self, views, targets):
         deadline = time.monotonic() + 120
         while len(list(Path(self.folder).glob("worker-*"))) < 2:
             if time.monotonic() > deadline:
                 os._exit(1)
             time.sleep(0.1)
-        return self
+        return super().decide(views, targets)
 
 
 @dataclass

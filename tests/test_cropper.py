@@ -53,8 +53,10 @@ def test_a_crops_score_is_that_of_its_box(cropper):
     assert cropper.score(ASTRONAUT, [crop.box] * 1500) == pytest.approx(crop.score, abs=0.02)
 
 
-def test_path_bytes_and_array_give_one_crop(cropper):
-    sources = [ASTRONAUT, str(ASTRONAUT), ASTRONAUT.read_bytes(), np.array(Image.open(ASTRONAUT))]
+def test_path_bytes_and_array_give_one_crop(cropper, tmp_path):
+    # A PNG, since a JPEG's own decoder gives other pixels than Pillow's, which can tip a tie.
+    Image.open(ASTRONAUT).save(file := tmp_path / "astronaut.png")
+    sources = [file, str(file), file.read_bytes(), np.array(Image.open(file))]
     assert len({cropper.crop(source, 16 / 9).box for source in sources}) == 1
 
 

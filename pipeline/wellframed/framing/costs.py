@@ -15,10 +15,12 @@ from wellframed.framing.regions import CONFIDENCE, Detections, core, is_prominen
 from wellframed.framing.windows import Windows
 from wellframed.records import Region, RegionKind
 
+# The regions' weights and RULES were fitted together, on training and validation photos, to lose
+# the fewest labelled boxes.
 WEIGHTS = {
     "main_region_lost": 30.0,
-    "region_cut": 3.0,
-    "region_sliced": 6.0,
+    "region_cut": 1.25,
+    "region_sliced": 7.5,
     "region_trimmed": 2.0,
     "region_cramped": 0.8,
     "ends_at_neck": 0.3,
@@ -40,15 +42,23 @@ class KindRules(NamedTuple):
 
 
 RULES = {
-    RegionKind.HEAD: KindRules(room=0.35, trim=0.15, slicing=1.0, too_large=1, severity=1.7),
-    RegionKind.ANIMAL_HEAD: KindRules(room=0.2, trim=0.25, slicing=0.5, too_large=1, severity=1),
-    RegionKind.TEXT: KindRules(room=0.4, trim=0.4, slicing=0.25, too_large=0.25, severity=1),
-    RegionKind.OBJECT: KindRules(room=0.02, trim=0.25, slicing=0.0, too_large=0, severity=0.7),
+    RegionKind.HEAD: KindRules(room=0.35, trim=0.17, slicing=1.0, too_large=1, severity=1.7),
+    RegionKind.ANIMAL_HEAD: KindRules(room=0.2, trim=0.32, slicing=0.5, too_large=1, severity=1),
+    RegionKind.TEXT: KindRules(room=0.4, trim=0.33, slicing=0.16, too_large=0.25, severity=1.4),
+    RegionKind.OBJECT: KindRules(room=0.02, trim=0.35, slicing=0.0, too_large=0, severity=0.6),
+}
+# A region costs this factor times its weight to this power. The power discounts minor ones, which
+# come in numbers and together would outvote the main one.
+COST_WEIGHTS = {
+    RegionKind.HEAD: (3.3, 1.6),
+    RegionKind.ANIMAL_HEAD: (1.3, 1.2),
+    RegionKind.TEXT: (0.85, 2.2),
+    RegionKind.OBJECT: (1.0, 2.0),
 }
 SURE_MAIN = 0.65  # a confidence
 NOTICEABLE = 0.1  # of the window's side: slicing a smaller region matters less
 SLIVER = 0.12  # of a region's shorter side: less than this in the window is hardly seen
-TRIMMED = 0.35  # of a region's shorter side: an edge this deep in its box has trimmed it
+TRIMMED = 0.2  # of a region's shorter side: an edge this deep in its box has trimmed it
 LARGEST_PART = 0.95  # of the window: what is asked for of a region that is too large for it
 
 SHOULDERS = 1.0  # in heads below the chin
@@ -84,8 +94,8 @@ def region_table(regions: Sequence[Region]) -> Floats:
 
 
 def _cost_weight(region: Region) -> float:
-    """Lines come in numbers, so minor ones are discounted or together they would outvote a face."""
-    return region.weight**2 if region.kind is RegionKind.TEXT else region.weight
+    factor, power = COST_WEIGHTS[region.kind]
+    return float(factor * region.weight**power)
 
 
 def _is_main(region: Region) -> bool:

@@ -98,7 +98,7 @@ def test_working_dir_alone_is_enough_but_dest_must_lie_outside_it(cluster, check
     output = finish(cluster.submit(checkout, catalogue.source.address, catalogue.dest.address))
     assert "2 photos: 2 cropped." in output, output
     job = cluster.submit(checkout, "jobs", "out")
-    assert "give an absolute path or s3://" in finish(job) and job.returncode
+    assert "give an absolute path or a bucket" in finish(job) and job.returncode
 
 
 @pytest.mark.parametrize("unshared", ["SOURCE", "DEST"])

@@ -19,22 +19,22 @@ from wellframed.review.columns import (
 )
 
 # Printed by `python benchmarks/review_queue.py DATA --fit`. Fit again when the model changes.
-BIAS = -4.42
+BIAS = -4.3
 WEIGHTS = {
-    "head_left_out": 0.93,
-    "text_cut": 0.88,
-    "head_sliced": 1.34,
-    "head_at_edge": 1.39,
-    "head_crowd": 1.08,
-    "text_lost": 0.47,
-    "text_at_edge": 1.53,
-    "text_crowd": 0.4,
-    "object_crowd": 0.45,
-    "area_lost_without_head": 0.41,
-    "area_lost_with_text": 0.67,
-    "area_lost_with_neither": 1.42,
-    "subject_lost": 0.37,
-    "subject_lost_without_head": 0.79,
+    "head_left_out": 0.89,
+    "text_cut": 1.34,
+    "head_sliced": 1.38,
+    "head_at_edge": 1.19,
+    "head_crowd": 1.43,
+    "text_lost": 0.33,
+    "text_sliced": 0.13,
+    "text_at_edge": 1.59,
+    "object_crowd": 0.51,
+    "area_lost_without_head": 0.36,
+    "area_lost_with_text": 0.91,
+    "area_lost_with_neither": 1.47,
+    "subject_lost": 0.26,
+    "subject_lost_without_head": 0.56,
 }
 
 COLUMNS = ("width", "height", "x1", "y1", "x2", "y2", "flags", "people", "subjects", "regions")

@@ -131,5 +131,5 @@ def test_a_bug_has_its_own_exit_status_and_a_traceback(monkeypatch, capsys):
 def test_help_explains_every_size_word(capsys):
     with pytest.raises(SystemExit):
         main(["crop", "--help"])
-    explained = re.findall(r"^  (\w+)  +\w", capsys.readouterr().out, re.MULTILINE)
+    explained = re.findall(r"^  ([\w=]+)  +\w", capsys.readouterr().out, re.MULTILINE)
     assert set(SIZE_WORDS) <= set(explained)

@@ -38,8 +38,8 @@ words after a size, as in --size hero=1200x400:widest:blur:
   free        the model picks the ratio, and the crop fits within WxH
   fixed       exactly WxH (the default)
   enlarge=2   enlarge up to 2 times; a smaller photo gets a smaller thumbnail
-  enlarge=never, enlarge=auto
-              never enlarge; or only a photo that is too small (the default)
+  enlarge=never  never enlarge
+  enlarge=auto   enlarge only a photo that is too small (the default)
 
 examples:
   wellframed crop photos/ out/

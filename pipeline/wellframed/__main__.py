@@ -1,5 +1,3 @@
-import sys
+from wellframed.cli import run_and_exit
 
-from wellframed.cli import main
-
-sys.exit(main())
+run_and_exit()

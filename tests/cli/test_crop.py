@@ -133,3 +133,17 @@ def test_help_explains_every_size_word(capsys):
         main(["crop", "--help"])
     explained = re.findall(r"^  ([\w=]+)  +\w", capsys.readouterr().out, re.MULTILINE)
     assert set(SIZE_WORDS) <= set(explained)
+
+
+def test_sigterm_between_two_blocks_on_ray_ends_in_order(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", "local")
+    Catalogue(tmp_path / "photos", tmp_path / "dest").fill(200)
+    code = (
+        "import signal, sys; from wellframed.catalog.progress import Progress;"
+        "Progress.update = lambda *_: signal.raise_signal(signal.SIGTERM);"
+        "from wellframed.cli import run_and_exit; run_and_exit()"
+    )
+    words = "crop", tmp_path / "photos", tmp_path / "dest", "--size", "a=40x30", "--workers", "1"
+    assert (
+        subprocess.run([sys.executable, "-c", code, *words], capture_output=True).returncode == 143
+    )

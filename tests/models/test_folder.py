@@ -18,6 +18,7 @@ def test_the_shipped_model_is_within_25_mb_and_names_no_machine():
 
 
 def test_torch_on_a_batch_agrees_with_onnx_photo_by_photo():
+    pytest.importorskip("timm")
     spec = find_model()
     photos = [Photo(path) for path in sorted((REPOSITORY / "samples").glob("*.jpg"))]
     views = [photo.view(spec.view_size(photo.size)) for photo in photos]

@@ -36,6 +36,7 @@ def test_given_boxes_replace_the_models_people_where_a_photo_is_listed(tmp_path)
 
 
 def test_detr_gives_the_body_and_the_model_its_head():
+    pytest.importorskip("timm")
     main = Cropper(people="facebook/detr-resnet-50").people(ASTRONAUT)[0]
     assert main.confidence > 0.9
     assert iou(np.array([main.box], float), np.array([[20.0, 15, 365, 512]])) > 0.8
@@ -43,5 +44,6 @@ def test_detr_gives_the_body_and_the_model_its_head():
 
 
 def test_a_folder_that_is_no_detector_is_refused(tmp_path):
+    pytest.importorskip("timm")
     with pytest.raises(WellframedError, match="cannot load the detector"):
         Cropper(people=str(tmp_path))

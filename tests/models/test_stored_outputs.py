@@ -53,6 +53,8 @@ def test_moved_boxes_cannot_be_stored_without_a_new_revision():
 @pytest.mark.parametrize("device", [None, "cpu"])
 def test_a_folder_of_version_0_1_loads_and_scores_as_it_did(device):
     """Commit 504a1cc wrote the folder, a tiny network with random weights, and its outputs."""
+    if device:
+        pytest.importorskip("timm")
     expected = json.loads((FORMAT_1 / "expected.json").read_text())
     spec = find_model(FORMAT_1)
     assert spec.identity == expected["identity"]

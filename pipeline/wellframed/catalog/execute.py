@@ -26,10 +26,14 @@ def execute(
     job: Job, plan: Plan, start: Start, journal: Journal, lease: Lease, summary: Summary
 ) -> None:
     began, first, unreachable = time.monotonic(), None, 0
-    with start(job, plan) as executor, closing(Progress(job.run, plan.counts.to_do)) as progress:
+    with (
+        start(job, plan) as executor,
+        closing(Progress(job.run, plan.counts.to_do)) as progress,
+        closing(executor.results()) as blocks,  # Ray aborts if it ends while Ray Data is at work
+    ):
         summary.device, summary.workers = executor.device, executor.workers
         try:
-            for results in executor.results():
+            for results in blocks:
                 photos = results.filter(results["outcome"].is_valid())
                 if first is None:
                     # Bounded, since two nodes' clocks may have gone into it.

@@ -7,7 +7,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -34,6 +34,17 @@ _BY_SIGNAL = 128  # shells add the signal's number to this
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise WellframedError(f"{message} (see `{self.prog} --help`)")
+
+
+def run_and_exit(argv: Sequence[str] | None = None) -> NoReturn:
+    """The entry point of a process."""
+    status = main(argv)
+    if status >= REFUSED and "ray" in sys.modules:
+        # Work that was cut short leaves threads in Ray, which can abort Python as it finalises.
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
+        os._exit(status)
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

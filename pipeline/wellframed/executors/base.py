@@ -1,7 +1,7 @@
 """What the job asks of an executor, and which one it takes."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from importlib import import_module
 from pathlib import Path
@@ -19,7 +19,7 @@ class Executor(Protocol):
     device: str
     workers: int
 
-    def results(self) -> Iterator[pa.Table]:
+    def results(self) -> Generator[pa.Table, None, None]:
         """Blocks of RESULT_SCHEMA, in any order."""
 
 

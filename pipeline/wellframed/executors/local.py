@@ -1,7 +1,7 @@
 """The CPU stages without Ray, for a run that would be over before Ray had started."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from queue import SimpleQueue
@@ -41,7 +41,7 @@ class LocalExecutor:
         for cpu in cpus * BLOCKS_AT_ONCE:
             self._free.put(cpu)
 
-    def results(self) -> Iterator[pa.Table]:
+    def results(self) -> Generator[pa.Table, None, None]:
         plan = self._plan
         for blocks in waves(plan.work(), plan.counts.to_do, self.workers, plan.settings):
             for done in as_completed([self._threads.submit(self._crop, one) for one in blocks]):

@@ -1,7 +1,7 @@
 """The stages on Ray Data, in either layout. Import it only inside `ray_session`."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -78,7 +78,7 @@ class RayExecutor:
         self.device = "gpu" if self._takes_gpus() else "cpu"
         self._job_ref = JobRef(replace(job, spec=_for_workers(job.spec, self.device)))
 
-    def results(self) -> Iterator[pa.Table]:
+    def results(self) -> Generator[pa.Table, None, None]:
         plan = self._plan
         try:
             self._check_nodes()

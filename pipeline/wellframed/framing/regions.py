@@ -4,6 +4,7 @@ A weight is the product of three numbers from 0 to 1: how likely the detection i
 prominent it is among its own kind, and the priority of that kind in this photo.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -178,7 +179,7 @@ def _animal_weights(
 
 def _is_pattern(line: DetectedBox, size: Size) -> bool:
     """A busy pattern passes for one huge, doubtful line, so larger lines must be surer."""
-    return line.confidence < FRAME_FILLING * (line.box.area / (size[0] * size[1])) ** 0.5
+    return line.confidence < FRAME_FILLING * math.sqrt(line.box.area / (size[0] * size[1]))
 
 
 def _line_weights(lines: Sequence[DetectedBox], size: Size) -> list[float]:

@@ -38,6 +38,8 @@ class _Parser(argparse.ArgumentParser):
 
 def run_and_exit(argv: Sequence[str] | None = None) -> NoReturn:
     """The entry point of a process."""
+    # Arrow's default allocator keeps about as much freed memory as a run has in use.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     status = main(argv)
     if status >= REFUSED and "ray" in sys.modules:
         # Work that was cut short leaves threads in Ray, which can abort Python as it finalises.

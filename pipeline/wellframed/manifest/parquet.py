@@ -32,7 +32,8 @@ def parquet_bytes(table: pa.Table) -> bytes:
 
 
 def parse_parquet(data: bytes, columns: Sequence[str] | None = None) -> pa.Table:
-    return pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True).read(columns)
+    file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
+    return file.read(columns, use_threads=False)
 
 
 def write_parquet(store: Store, path: str, table: pa.Table) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -61,9 +62,11 @@ class PartReader:
         parts = [part for part in self._parts if span.meets(part)]
         self._held = {part.path: self._held[part.path] for part in parts if part.path in self._held}
         missing = [part for part in parts if part.path not in self._held]
+        # Only the requests get threads: Arrow's allocator keeps what each thread has freed.
         with ThreadPoolExecutor(_READERS) as readers:
-            read = readers.map(lambda part: read_part(self._store, part, self._schema), missing)
-            self._held.update(zip((part.path for part in missing), read, strict=True))
+            contents = readers.map(partial(read_part_bytes, self._store), missing)
+            for part, data in zip(missing, contents, strict=True):
+                self._held[part.path] = _parse_part(self._store, part, data, self._schema)
         tables = [
             self._held[part.path] if span.holds(part) else span.select(self._held[part.path])
             for part in parts
@@ -72,8 +75,11 @@ class PartReader:
 
 
 def read_part(store: Store, part: Part, schema: pa.Schema) -> pa.Table:
+    return _parse_part(store, part, read_part_bytes(store, part), schema)
+
+
+def _parse_part(store: Store, part: Part, data: bytes, schema: pa.Schema) -> pa.Table:
     """A column that is newer than the file is null."""
-    data = read_part_bytes(store, part)
     with reporting_damage(store, part.path):
         table = parse_parquet(data, schema.names)
         return pa.concat_tables([schema.empty_table(), table], promote_options="default")

@@ -56,7 +56,20 @@ class KnownRows:
 
     def within(self, span: Span, photos: pa.Table) -> SpanRows:
         published = self._manifest.within(span)
-        unpublished, rows, is_changed = self._with_unpublished(span, photos, published)
+        rows = self._not_taken_down(one_row_for_all_ids(published))
+        journal, added = self._journals.within(span), span.select(self._between.added)
+        unpublished = pa.concat_tables([journal, added.select(journal.column_names)])
+        is_changed = len(added) > 0  # even those that are passed over must have their files retired
+        overwritten = self._claimed
+        if len(unpublished):
+            taken_up, passed_over = self._sort_out(journal, added, rows, photos)
+            rows = latest(pa.concat_tables([rows, taken_up]))
+            is_changed |= len(taken_up) > 0
+            overwritten = pa.chunked_array([*overwritten.chunks, passed_over], pa.string())
+        if len(overwritten) and self._wanted.settings.stable_names:
+            # A killed run may have put another picture under the row's name.
+            is_suspect = among(rows["thumbnail"], overwritten.drop_null())
+            rows = replace(rows, "settings", pc.if_else(is_suspect, None, rows["settings"]))
         taken_down = 0
         if self._between.taken_down:
             down = published.filter(among(published["key"], self._between.taken_down))
@@ -83,44 +96,20 @@ class KnownRows:
             rows, is_changed = rows.filter(pc.invert(is_dropped)), True
         return SpanRows(rows, published, unpublished, is_changed, relabelled, gone, taken_down)
 
-    def _with_unpublished(
-        self, span: Span, photos: pa.Table, published: pa.Table
-    ) -> tuple[pa.Table, pa.Table, bool]:
-        """All unpublished rows; the manifest's with the usable ones over them; whether any is."""
-        rows, overwritten = self._not_taken_down(one_row_for_all_ids(published)), self._claimed
-        journal, added = self._journals.within(span), span.select(self._between.added)
-        unpublished = pa.concat_tables([journal, added.select(journal.column_names)])
-        is_changed = len(added) > 0  # even those that are passed over must have their files retired
-        if len(unpublished):
-            # A run that worked beside an `add` may have published newer bytes than that saw.
-            version = look_up(added, photos, "version")
-            is_newest = pc.or_(
-                same(added["version"], version),
-                pc.invert(same(look_up(added, rows, "version"), version)),
-            )
-            is_usable = pc.and_(pc.and_(added["is_whole"], version.is_valid()), is_newest)
-            # One that was not rendered must not cost the photo the thumbnails that it has.
-            rendered = rows["key"].filter(rows["thumbnail"].is_valid())
-            is_bare = pc.and_(added["thumbnail"].is_null(), among(added["key"], rendered))
-            is_usable = pc.and_not(is_usable, is_bare)
-            usable, others = added.filter(is_usable), added.filter(pc.invert(is_usable))
-            newest = latest(
-                pa.concat_tables(
-                    [self._not_taken_down(journal), usable.select(journal.column_names)]
-                )
-            )
-            # Only current rows are taken up, so a stopped run with a wrong option leaves no trace.
-            is_current = self._wanted.compare(newest)["is_current"]
-            rows = latest(pa.concat_tables([rows, newest.filter(is_current)]))
-            is_changed |= bool(pc.any(is_current).as_py())
-            passed_over = newest["thumbnail"].filter(pc.invert(is_current)), others["thumbnail"]
-            chunks = [chunk for paths in (overwritten, *passed_over) for chunk in paths.chunks]
-            overwritten = pa.chunked_array(chunks, pa.string()).drop_null()
-        if len(overwritten) and self._wanted.settings.stable_names:
-            # A killed run may have put another picture under the row's name.
-            is_suspect = among(rows["thumbnail"], overwritten)
-            rows = replace(rows, "settings", pc.if_else(is_suspect, None, rows["settings"]))
-        return unpublished, rows, is_changed
+    def _sort_out(
+        self, journal: pa.Table, added: pa.Table, rows: pa.Table, photos: pa.Table
+    ) -> tuple[pa.Table, pa.Array]:
+        """The unpublished rows that replace `rows`, and the thumbnails of those that do not."""
+        is_usable = _is_usable(added, rows, photos)
+        usable = added.filter(is_usable).select(journal.column_names)
+        newest = latest(pa.concat_tables([self._not_taken_down(journal), usable]))
+        # Only current rows are taken up, so a stopped run with a wrong option leaves no trace.
+        is_current = self._wanted.compare(newest)["is_current"]
+        passed_over = (
+            newest["thumbnail"].filter(pc.invert(is_current)).combine_chunks(),
+            added["thumbnail"].filter(pc.invert(is_usable)).combine_chunks(),
+        )
+        return newest.filter(is_current), pa.concat_arrays(passed_over)
 
     def _not_taken_down(self, rows: pa.Table) -> pa.Table:
         keys = self._between.taken_down
@@ -133,6 +122,20 @@ class KnownRows:
         required = pc.take(bits, pc.index_in(rows["rendition"], pa.array(list(settings.outputs))))
         is_wanted = pc.equal(pc.bit_wise_and(listed["conditions"], required), required)
         return pc.and_not(listed["version"].is_valid(), is_wanted.fill_null(False))
+
+
+def _is_usable(added: pa.Table, rows: pa.Table, photos: pa.Table) -> pa.ChunkedArray:
+    """Whether each row that `add` made may take the place of the manifest's."""
+    # A run that worked beside an `add` may have published newer bytes than that saw.
+    version = look_up(added, photos, "version")
+    is_newest = pc.or_(
+        same(added["version"], version), pc.invert(same(look_up(added, rows, "version"), version))
+    )
+    is_usable = pc.and_(pc.and_(added["is_whole"], version.is_valid()), is_newest)
+    # One that was not rendered must not cost the photo the thumbnails that it has.
+    rendered = rows["key"].filter(rows["thumbnail"].is_valid())
+    is_bare = pc.and_(added["thumbnail"].is_null(), among(added["key"], rendered))
+    return pc.and_not(is_usable, is_bare)
 
 
 def _with_change_times(

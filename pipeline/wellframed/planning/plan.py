@@ -79,10 +79,7 @@ class Plan:
         """The photos to do, by key, each with its `earlier` rows and its `overrides`."""
         known = self._known_rows(SCHEMA)
         for span, due in self._due.items():
-            photos = self.listing.within(span).filter(due)
-            rows = known.within(span, photos).rows
-            rows = self._compare(rows.filter(among(rows["key"], photos["key"])), photos)
-            yield work_table(photos, rows, self.wanted.overrides)
+            yield self._work_table(known, span, self.listing.within(span).filter(due))
 
     def may_lose_thumbnails(self) -> bool:
         """Whether a run that renders nothing may choose again a crop that has a thumbnail."""
@@ -100,12 +97,11 @@ class Plan:
 
     def draft(self, taken_down: Collection[str] = ()) -> Draft:
         """The known rows with this run's over them, less what has gone."""
-        draft, known = (
-            Draft(self.dest, logs_changes=bool(self._published)),
-            self._known_rows(SCHEMA),
-        )
+        draft = Draft(self.dest, logs_changes=bool(self._published))
+        known = self._known_rows(SCHEMA)
         results = PartReader(self.dest, self._journal.parts, SCHEMA)
-        for span in self._spans():
+
+        def add(span: Span) -> None:  # a function, so that one span's rows go before the next come
             photos = self.listing.within(span)
             before, new = known.within(span, photos), results.within(span)
             rows = latest(pa.concat_tables([before.rows, new])) if len(new) else before.rows
@@ -115,7 +111,15 @@ class Plan:
             if taken_down:
                 rows = rows.filter(pc.invert(among(rows["key"], taken_down)))
             draft.add(rows, before.published, before.unpublished, new)
+
+        for span in self._spans():
+            add(span)
         return draft
+
+    def _work_table(self, known: KnownRows, span: Span, photos: pa.Table) -> pa.Table:
+        rows = known.within(span, photos).rows
+        rows = self._compare(rows.filter(among(rows["key"], photos["key"])), photos)
+        return work_table(photos, rows, self.wanted.overrides)
 
     def _spans(self) -> list[Span]:
         parts = [*self._published, *self._journal.earlier_parts, *self._journal.parts]

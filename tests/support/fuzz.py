@@ -3,8 +3,8 @@
     pip install atheris
     PYTHONPATH=tests python -m support.fuzz photo -max_total_time=300
 
-The targets are `photo`, `table` and `sizes`; further options go to libFuzzer. Keep what it finds
-as a test.
+The targets are `photo`, `table`, `parquet` and `sizes`; further options go to libFuzzer. Keep what
+it finds as a test.
 """
 
 import logging
@@ -26,12 +26,23 @@ def photo(data):
 
 
 def table(data):
-    from wellframed.tables.numbers import boxes_in, numbers_in
-    from wellframed.tables.parse import has_header, parse_lines, parse_table
+    from wellframed.tables.parse import has_header, parse_lines
 
     has_header("a.txt", data, "key")
     parse_lines("a.txt", data, "key")
-    rows = parse_table("a.csv", data, ["key"], ["x1", "y1", "x2", "y2", "score"])
+    _boxes("a.csv", data)
+
+
+def parquet(data):
+    _boxes("a.parquet", data)
+
+
+def _boxes(name, data):
+    from wellframed.tables.numbers import boxes_in, numbers_in
+    from wellframed.tables.parse import parse_table
+
+    rows = parse_table(name, data, ["key"], ["x1", "y1", "x2", "y2", "score"])
+    rows.table["key"].to_pylist()
     numbers_in(rows, "score")
     boxes_in(rows, required=False)
 
@@ -45,6 +56,8 @@ def sizes(data):
 def seeds(target):
     if target is table:
         return [b'sep=;\nkey;x1;y1;x2;y2;score\n"a.jpg";1;2;30;40;0,5\n', b"Key\tX1\na\t1,000\n"]
+    if target is parquet:
+        return list(_parquet_seeds())
     if target is sizes:
         return [b"wide=640x360:tight,page=1200w,card@2x=1200x800:whole"]
 
@@ -74,10 +87,24 @@ def seeds(target):
     ]
 
 
+def _parquet_seeds():
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    numbers = [pa.array([1, None]).cast(kind) for kind in ("int64", "float32", "string", "bool")]
+    others = [pa.array([[1], []]), pa.array([b"\xff", b"1"]), pa.array([1, 2], pa.timestamp("s"))]
+    for column in [*numbers, numbers[2].dictionary_encode(), *others]:
+        columns = {"key": ["a.jpg", "b.jpg"], "x1": column, "y1": [1, 2], "score": column}
+        sink = pa.BufferOutputStream()
+        table = pa.table(columns | {"x2": [5, 6], "y2": [7.5, 8]})
+        pq.write_table(table, sink, compression="none", store_schema=False, write_statistics=False)
+        yield bytes(sink.getvalue())
+
+
 def main():
     import atheris
 
-    target = {each.__name__: each for each in (photo, table, sizes)}[sys.argv[1]]
+    target = {each.__name__: each for each in (photo, table, parquet, sizes)}[sys.argv[1]]
     logging.disable()
     warnings.simplefilter("ignore")
     corpus = Path(tempfile.mkdtemp(prefix="wellframed-fuzz-"))

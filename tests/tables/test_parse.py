@@ -1,3 +1,5 @@
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from wellframed.errors import WellframedError
@@ -82,3 +84,22 @@ def test_rows_swallowed_by_a_stray_quote_are_refused(tmp_path, text):
 def test_a_cell_may_still_have_line_breaks(tmp_path, path, note):
     rows = read(tmp_path, f'path,x1,note\n"{path}",1,"{note}"\nb.jpg,2,\n')
     assert rows.table.to_pylist()[0] == {"path": path, "x1": "1", "note": note}
+
+
+@pytest.mark.parametrize(
+    ("whole", "damaged", "checksums", "cause"),
+    [
+        (b"path", b"pa\xffh", False, "not a whole Parquet file"),
+        (b"caf?.jpg", b"caf\xe9.jpg", False, "not UTF-8"),
+        (b"caf?.jpg", b"cafe.jpg", True, "not a whole Parquet file"),
+    ],
+)
+def test_a_damaged_parquet_file_is_refused(whole, damaged, checksums, cause):
+    sink, table = pa.BufferOutputStream(), pa.table({"path": ["caf?.jpg"]})
+    pq.write_table(
+        table, sink, compression="none", store_schema=False, write_page_checksum=checksums
+    )
+    data = bytes(sink.getvalue())
+    assert parse_table("t.parquet", data, ["path"]).table == table
+    with pytest.raises(WellframedError, match=cause):
+        parse_table("t.parquet", data.replace(whole, damaged), ["path"])

@@ -84,15 +84,19 @@ def _parse_parquet(
     file: str, data: bytes, required: Sequence[str], optional: Sequence[str]
 ) -> Rows:
     try:
-        parquet = pq.ParquetFile(pa.BufferReader(data))
+        parquet = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
         header = parquet.schema_arrow.names
         columns = _find_columns(file, header, required, optional)
         names = [header[position] for position in columns.values()]
         # In batches, as one growing buffer for a whole column takes twice the memory.
         batches = parquet.iter_batches(_BATCH_ROWS, columns=names)
         table = pa.Table.from_batches(batches, pa.schema(map(parquet.schema_arrow.field, names)))
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise WellframedError(f"{file} is not a whole Parquet file") from error
+    try:
+        table.validate(full=True)  # the reader takes any bytes for text
+    except pa.ArrowInvalid as error:
+        raise WellframedError(f"{file} is damaged, or holds text that is not UTF-8") from error
     asked = pa.table({name: table[header[at]] for name, at in columns.items()})
     return Rows(asked, file, header=header)
 

@@ -5,7 +5,7 @@ import struct
 from contextlib import suppress
 from typing import cast
 
-from imagecodecs import deflate_crc32, png_decode
+from imagecodecs import deflate_crc32, png_decode, spng_decode
 from PIL.PngImagePlugin import PngImageFile, PngStream
 
 from wellframed.photos.bitmap import PillowBitmap
@@ -38,4 +38,10 @@ class Png(PillowBitmap):
     def rows(self) -> Rows:
         if self._damaged:
             raise ValueError("its pixels fail their checksum")
-        return super().rows() if self._animated else rows_of(png_decode(self.data))
+        if self._animated:
+            return super().rows()
+        # libspng takes a fifth less time, but only libpng expands palettes and colour keys.
+        is_plain = (
+            self.data[24:26] in (b"\x08\x02", b"\x08\x06") and "transparency" not in self.info
+        )
+        return rows_of((spng_decode if is_plain else png_decode)(self.data))

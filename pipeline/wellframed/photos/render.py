@@ -53,7 +53,7 @@ def encode(pixels: Pixels, rendition: Rendition, credit: Credit) -> bytes:
         return _jpeg(pixels, rendition.quality, credit)
     options = {"quality": rendition.quality, **_credit_options(credit, rendition.format)}
     if rendition.format == "avif":  # the job runs one worker a core, so it gets one thread
-        options.update(speed=8, max_threads=1, subsampling=_subsampling(pixels, rendition.quality))
+        options.update(speed=9, max_threads=1, subsampling=_subsampling(pixels, rendition.quality))
     if rendition.format == "png":  # on a photograph, level 6 takes a quarter longer to save 1%
         options.update(compress_level=6 if _is_graphic(pixels) else 3)
     data = _save(pixels, rendition.format, **options)

@@ -45,8 +45,13 @@ log = logging.getLogger(__name__)
 CURVES = "curves.png"
 RESTARTS = 2  # of the workers, each from the last checkpoint
 _PREPARED_AT_ONCE = 32
-# glibc otherwise returns each large tensor to the kernel, which costs a third of a CPU's step.
-_REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**32)}
+_WORKER_ENVIRONMENT = {
+    # glibc otherwise returns each large tensor to the kernel, which costs a third of a CPU's step.
+    "MALLOC_MMAP_THRESHOLD_": str(2**30),
+    "MALLOC_TRIM_THRESHOLD_": str(2**32),
+    # oneDNN compiles a CPU kernel for each layer and view shape, and by default keeps only 1,024.
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": str(2**16),
+}
 
 
 def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
@@ -82,7 +87,7 @@ def train(setup: Setup, out: Store, say: Callable[[str], None]) -> None:
                 storage_filesystem=filesystem,
                 checkpoint_config=CheckpointConfig(2, checkpoint_score_attribute=SELECTION_SCORE),
                 failure_config=FailureConfig(max_failures=RESTARTS),
-                worker_runtime_env={"env_vars": _REUSE_MEMORY},
+                worker_runtime_env={"env_vars": _WORKER_ENVIRONMENT},
             ),
         )
         try:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import cv2
@@ -11,20 +12,33 @@ import ray.data
 from wellframed.training.plan import SampleSpec
 from wellframed.training.samples import Sample, Samples
 
-PHOTOS_PER_BLOCK = 192
+PHOTOS_PER_BLOCK, PHOTOS_AT_ONCE = 48, 768
 
 
 def ray_batches(samples: Samples, steps: list[list[SampleSpec]]) -> Iterator[list[Sample]]:
-    """Each worker streams its own part of the plan, so the order does not depend on timing."""
-    stored = ray.put(samples)
-    specs = [spec for step in steps for spec in step]
-    blocks = -(-len(specs) // PHOTOS_PER_BLOCK)
-    dataset = ray.data.from_items(specs, override_num_blocks=blocks)
-    dataset.context.execution_options.preserve_order = True
-    dataset.context.enable_progress_bars = False
-    made = dataset.map(lambda spec: _fetch(stored)(spec))
-    for batch in made.iter_batches(batch_size=samples.recipe.batch_size):
-        yield [dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True)]
+    """Each worker gets its own part of the plan, so the order does not depend on timing.
+
+    It is made a stretch at a time, one ahead. Streaming it all would be simpler, but Ray Data's
+    executor spins while it is held back, and so takes two thirds of this process's time.
+    """
+    stored, count = ray.put(samples), max(PHOTOS_AT_ONCE // samples.recipe.batch_size, 1)
+
+    def make(start: int) -> ray.data.Dataset:
+        specs = [spec for step in steps[start : start + count] for spec in step]
+        dataset = ray.data.from_items(specs, override_num_blocks=-(-len(specs) // PHOTOS_PER_BLOCK))
+        dataset.context.execution_options.preserve_order = True
+        dataset.context.enable_progress_bars = False
+        return dataset.map(lambda spec: _fetch(stored)(spec)).materialize()
+
+    with ThreadPoolExecutor(1) as maker:
+        ahead = maker.submit(make, 0)
+        for start in range(0, len(steps), count):
+            made = ahead.result()
+            if start + count < len(steps):
+                ahead = maker.submit(make, start + count)
+            for batch in made.iter_batches(batch_size=samples.recipe.batch_size):
+                rows = zip(*batch.values(), strict=True)
+                yield [dict(zip(batch, row, strict=True)) for row in rows]
 
 
 @functools.lru_cache(maxsize=1)

@@ -89,3 +89,9 @@ def test_unlabelled_photos_are_found_below_their_folder(table):
     assert [(one.dataset, one.size, one.regions) for one in examples] == [
         ("pets", (2000, 100), {})
     ] * 2
+
+
+def test_spellings_of_one_kind_and_numbers_with_exponents_are_read_alike(table):
+    rows = "a.png,1,2,3.05E+01,40,Cafe\u0301", "a.png,1,2,30.5,4e1,caf\u00e9"
+    table.write_text("\n".join(["image,x1,y1,x2,y2,kind", *rows]), encoding="utf-8")
+    assert boxes_in(table) == [{"caf\u00e9": [[1, 2, 30.5, 40]] * 2}]

@@ -1,6 +1,7 @@
 """A table of labelled regions, such as faces, words or a logo, with one row for each box."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -83,7 +84,8 @@ def _boxes(rows: Rows) -> Floats:
 def _kinds(rows: Rows, has_box: np.ndarray, folder_name: str) -> np.ndarray:
     has_column = "kind" in rows.table.column_names
     cells = optional_cells(rows, "kind") if has_column else [folder_name] * len(has_box)
-    names = [re.sub(r"[\s-]+", "_", str(cell or "").lower()) for cell in cells]
+    texts = (unicodedata.normalize("NFKC", str(cell or "")).lower() for cell in cells)
+    names = [re.sub(r"[\s-]+", "_", text) for text in texts]
     kinds = np.array([KIND_ALIASES.get(name, name) for name in names], dtype=object)
     if len(missing := np.flatnonzero(has_box & (kinds == ""))):
         raise WellframedError(f"{rows.where(int(missing[0]))}: the kind is empty")

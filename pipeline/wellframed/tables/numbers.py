@@ -13,7 +13,7 @@ from wellframed.tables.parse import Rows
 CORNERS = ("x1", "y1", "x2", "y2")
 # In text 1.024 and 1,024 are a thousand to some and a fraction to others, so pixels are whole.
 _WHOLE = r"^[+-]?\d+([.,]00?)?$", "a whole number of pixels with no separator"
-_DECIMAL = r"^[+-]?(\d+|\d*[.,]\d+)$", "a number"
+_DECIMAL = r"^[+-]?(\d+|\d*[.,]\d+)([eE][+-]?\d{1,2})?$", "a number"
 
 
 def numbers_in(rows: Rows, name: str, *, whole: bool = False) -> Floats:

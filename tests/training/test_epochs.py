@@ -27,7 +27,8 @@ def test_every_loss_falls_and_the_early_trunk_stays(data, tmp_path):
     while not epochs.finished:
         epochs.run_epoch(samples)
     first, *_, last = (epoch["losses"] for epoch in epochs.history)
-    assert set(first) == set(setup.recipe.losses.model_dump()) - {"text", "regions", "region_boxes"}
+    of_regions = {"text", "regions", "region_boxes", "basic_map"}
+    assert set(first) == set(setup.recipe.losses.model_dump()) - of_regions
     assert all(last[name] < first[name] for name in first), (first, last)
     assert torch.equal(before.conv_stem.weight, after.conv_stem.weight)
     assert not torch.equal(before.blocks[-1][0].conv_pw.weight, after.blocks[-1][0].conv_pw.weight)

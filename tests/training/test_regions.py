@@ -3,6 +3,7 @@
 import copy
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import matplotlib
@@ -17,15 +18,20 @@ from wellframed.boxes import fraction_inside, hull
 from wellframed.labels import read_examples
 from wellframed.labels.example import RegionLabels, outline_of
 from wellframed.storage import open_store
+from wellframed.training.augment import region_around
 from wellframed.training.cache import Cache
 from wellframed.training.detection_targets import (
+    FACE,
     HEATMAP,
     OFFSETS,
+    PEOPLE_CHANNELS,
     VALID,
     centre_target,
     text_target,
 )
 from wellframed.training.epochs import Epochs
+from wellframed.training.losses import feature_loss
+from wellframed.training.objective import BACK_OF_HEAD, DISTILLED_EVERY, with_backs_of_heads
 from wellframed.training.presets import load_recipe
 from wellframed.training.regions.designs import draw_blots, draw_text
 from wellframed.training.regions.lettering import find_fonts
@@ -92,29 +98,78 @@ def setup_of(examples, tmp_path, preset, **changes):
     return Setup.of(recipe, start, Cache(open_store(tmp_path / "cache")), examples)
 
 
-def test_every_region_loss_falls_and_only_that_head_changes(data, tmp_path):
+def one_batch(data, tmp_path, preset, **changes):
+    """A trainer, and a batch with every kind of label."""
     logos = read_examples([write_logos(tmp_path / "logo", count=5)])
     examples = read_examples([data / "coco"])[:3] + [
         replace(one, regions={kind: one.regions["logo"]})
         for one in logos
         for kind in ("face", "text", "animal_head")
     ]
-    changes = {"head_labeller": "", "fonts": FONTS, "learning_rate": 1e-3, "reframe": False}
-    setup = setup_of(examples, tmp_path, "regions", **changes)
-    epochs, samples = Epochs(setup, torch.device("cpu")), samples_of(setup)
-    trainer = epochs.trainer
-    before = copy.deepcopy(trainer.network.state_dict())
+    changes |= {"head_labeller": "", "fonts": FONTS, "learning_rate": 1e-3, "reframe": False}
+    setup = setup_of(examples, tmp_path, preset, **changes)
+    trainer = Epochs(setup, torch.device("cpu")).trainer
     specs = [
         {"example": at, "width": 96, "height": 64, "seed": at} for at in range(len(setup.train))
     ]
-    (batch,) = samples.batches([specs])
+    (batch,) = samples_of(setup).batches([specs])
     trainer.total_steps = 25
+    # Otherwise the targets for faces would follow the network's own heads, and move as it learns.
+    return trainer, [one | {"faces_only": False} for one in batch]
+
+
+def test_every_region_loss_falls_and_only_that_head_changes(data, tmp_path):
+    trainer, batch = one_batch(data, tmp_path, "regions")
+    before = copy.deepcopy(trainer.network.state_dict())
     first, _, last = (trainer.fit([batch] * steps) for steps in (1, 23, 1))
     assert set(first) == {"text", "regions", "region_boxes", "heads", "boxes", "faces"}
     assert all(last[name] < first[name] for name in first), (first, last)
     after = trainer.network.state_dict()
     changed = {name for name in before if not torch.equal(before[name], after[name])}
     assert changed == {name for name in before if name.startswith("region_heads.standard.")}
+
+
+def test_detection_tunes_the_trunk_and_holds_what_the_scorer_reads(data, tmp_path):
+    drift = {}
+    for weight in (0, 30):
+        trainer, batch = one_batch(data, tmp_path, "detection", losses={"basic_map": weight})
+        start = copy.deepcopy(trainer.network).eval()
+        first, _, last = (trainer.fit([batch] * steps) for steps in (1, 23, 1))
+        assert first["basic_map"] == pytest.approx(0, abs=1e-4)
+        assert last["heads"] < first["heads"] and last["text"] < first["text"]
+        before, after = start.state_dict(), trainer.network.state_dict()
+        changed = {key.split(".")[0] for key in before if not torch.equal(before[key], after[key])}
+        assert changed - {"basic_map"} == {"trunk", "finder", "region_heads"}
+        pixels = torch.from_numpy(np.stack([one["pixels"] for one in batch[::DISTILLED_EVERY]]))
+        with torch.no_grad():
+            drift[weight] = feature_loss(trainer.network.eval()(pixels)[0], start(pixels)[0]).mean()
+    assert drift[30] < drift[0] / 5
+
+
+@pytest.mark.parametrize("faces_only", [True, False])
+def test_where_only_faces_are_labelled_another_head_is_taught_as_faceless(faces_only):
+    people = torch.zeros(1, PEOPLE_CHANNELS, 1, 12)
+    people[:, VALID], people[:, FACE] = 1, torch.nan
+    people[0, [HEATMAP, FACE], 0, 1] = 1
+    head, face = torch.full((2, 1, 1, 12), -9.0)
+    head[0, 0, [1, 5, 9]], face[0, 0, [1, 9]] = 9, 9
+    found = SimpleNamespace(head_logit=head, face_logit=face)
+    target = with_backs_of_heads(people, torch.tensor([faces_only]), found)[0, :, 0]
+    labelled, background, back, false_face = (target[:, at] for at in (1, 3, 5, 9))
+    assert labelled[[VALID, FACE]].tolist() == [1, 1]
+    assert background[VALID] == 1 and background[FACE].isnan()
+    assert false_face[VALID] > 0.99
+    assert back[VALID] == (BACK_OF_HEAD if faces_only else 1)
+    assert bool(back[FACE] == 0) == bool(false_face[FACE] == 0) == faces_only
+
+
+def test_a_region_around_a_head_shows_it_small():
+    random, heads = np.random.default_rng(0), np.array([[900.0, 40, 960, 120]])
+    for _ in range(50):
+        region = region_around((1000, 700), heads, (320, 224), random)
+        centre = (heads[0, :2] + heads[0, 2:]) / 2
+        assert (region[:2] < centre).all() and (centre < region[2:]).all()
+        assert 11 <= 80 * 224 / (region[3] - region[1]) <= 35
 
 
 def test_region_heads_are_never_left_stale_or_forgotten_silently(data, tmp_path, caplog):
@@ -131,3 +186,5 @@ def test_region_heads_are_never_left_stale_or_forgotten_silently(data, tmp_path,
     logos = read_examples([write_logos(tmp_path / "logo", count=5)])
     with pytest.raises(WellframedError, match="would forget badge"):
         Setup.of(recipe.model_copy(update={"tune": "custom_regions"}), start, cache, logos)
+    with pytest.raises(WellframedError, match="would spoil the head for badge"):
+        Setup.of(recipe.model_copy(update={"tune": "detection"}), start, cache, logos)

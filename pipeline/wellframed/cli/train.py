@@ -81,7 +81,7 @@ def _check_labels(examples: list[Example], recipe: Recipe) -> None:
                 "no validation photo has a best crop or two different scores: "
                 "label more, or add a split column"
             )
-    elif not any(recipe.tune == "regions" or example.custom_kinds for example in validation):
+    elif not any(recipe.region_head == "standard" or one.custom_kinds for one in validation):
         raise WellframedError(
             "no labelled photo is in validation: label more, or add a split column"
         )
@@ -92,7 +92,7 @@ def _needed_labels(train: list[Example], recipe: Recipe) -> dict[str, bool]:
     has_people = any(one.people for one in train)
     if recipe.tune == "custom_regions":
         return {"a kind of region of your own": bool(kinds - {FACE, TEXT, ANIMAL_HEAD})}
-    if recipe.tune == "regions":
+    if recipe.region_head == "standard":
         return {
             "people (COCO)": has_people,
             "text, or --text-labeller": TEXT in kinds or bool(recipe.text_labeller),

@@ -80,6 +80,8 @@ class Architecture(Settings):
     """Width of the decoder under those heads."""
     region_kinds: tuple[str, ...] = ()
     """The kinds of region that it detects beside people: `text`, `animal_head`, then users' own."""
+    region_blocks: int = Field(default=0, ge=0)
+    """Residual blocks at stride 8 in each region head. They tell small faces apart."""
     scorer: ScorerSettings = ScorerSettings()
     overlap_share: float = Field(default=0.7, ge=0, le=1)
     """How far the crop choice follows the expected overlap with a best crop, not the rating."""

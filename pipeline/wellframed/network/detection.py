@@ -54,6 +54,20 @@ def _detections(raw: Tensor, context: Tensor) -> DetectionOutput:
     )
 
 
+class _Residual(nn.Module):
+    """It starts as the identity, so it can be added to a trained head."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        norm = nn.BatchNorm2d(channels)
+        nn.init.zeros_(norm.weight)
+        last = nn.Conv2d(channels, channels, 3, padding=1, bias=False)
+        self.layers = nn.Sequential(_layer(channels, channels), last, norm)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return functional.relu(maps + self.layers(maps))
+
+
 class Decoder(nn.Module):
     """A feature pyramid from the maps at strides 32, 16 and 8 down to stride 8."""
 
@@ -66,6 +80,7 @@ class Decoder(nn.Module):
         self.narrow = _layer(channels, fine, 1)
         self.tap8 = _layer(tap_channels[-3], fine, 1)
         self.fine = _layer(fine, fine)
+        self.blocks = nn.Sequential()
         self.out = nn.Conv2d(fine, outputs, 1)
         # Sizes and subjects follow from wide context, so stride 16 predicts directly too.
         self.coarse_out = nn.Conv2d(channels, outputs, 1)
@@ -73,7 +88,7 @@ class Decoder(nn.Module):
     def decode(self, at8: Tensor, at16: Tensor, at32: Tensor) -> tuple[Tensor, Tensor]:
         """From the projected maps to the raw outputs and the map at stride 16."""
         context = self.middle(at16 + _upsampled(at32 + self.wide(at32)))
-        fine = self.fine(at8 + _upsampled(self.narrow(context)))
+        fine = self.blocks(self.fine(at8 + _upsampled(self.narrow(context))))
         return self.out(fine).float() + _upsampled(self.coarse_out(context).float()), context
 
 
@@ -89,19 +104,25 @@ class DetectionHead(Decoder):
 
 
 class RegionHead(Decoder):
-    """Further kinds of region. It is trained on a frozen network, so the scores do not change.
+    """Further kinds of region. The scorer does not read it, so training it changes no score.
 
     With `corrects_people` it also adds a residual to the detection head's people.
     """
 
     def __init__(
-        self, tap_channels: Sequence[int], channels: int, kinds: int, corrects_people: bool
+        self,
+        tap_channels: Sequence[int],
+        channels: int,
+        blocks: int,
+        kinds: int,
+        corrects_people: bool,
     ) -> None:
         self.kinds, self.corrects_people = kinds, corrects_people
         outputs = kinds * REGION_OUTPUTS + corrects_people * DETECTION_OUTPUTS
-        # Narrower than the detection head, so that it adds only a tenth to the network's time.
+        # Narrower than the detection head, so that it adds little to the network's time.
         coarse, fine = channels * 3 // 4, channels // 2
         super().__init__(tap_channels, coarse, fine, outputs)
+        self.blocks.extend(_Residual(fine) for _ in range(blocks))
         # Strokes and small faces need finer detail than stride 8 keeps.
         self.tap4 = _layer(tap_channels[-4], fine, 2, stride=2)
         self.context = nn.Conv2d(channels, coarse, 1)

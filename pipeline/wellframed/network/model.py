@@ -39,13 +39,13 @@ class Trunk(nn.Module):
         for key, values in (("mean", IMAGENET_DEFAULT_MEAN), ("deviation", IMAGENET_DEFAULT_STD)):
             self.register_buffer(key, 255 * torch.tensor(values)[:, None, None], persistent=False)
 
-    def freeze_early_layers(self) -> None:
-        """Those up to stride 8 cost the most and gain the least.
+    def freeze_early_layers(self, stride: int = 8) -> None:
+        """Those up to this stride cost the most and gain the least.
 
         Depthwise kernels are frozen too; on a CPU their gradients cost more than all the rest.
         """
         self.requires_grad_(False)
-        finest = self.stages.module_name()[-3]
+        finest = self.stages.module_name()[self.stages.reduction().index(stride)]
         layers = list(self.body.named_modules())
         early = [name == finest or name.startswith(f"{finest}.") for name, _ in layers]
         first_late = len(early) - early[::-1].index(True)
@@ -112,12 +112,13 @@ class Network(nn.Module):
         ):
             if kinds:
                 self.region_heads[name] = RegionHead(
-                    channels, width, len(kinds), name == "standard"
+                    channels, width, architecture.region_blocks, len(kinds), name == "standard"
                 )
         self.basic_map = BasicMap(channels[-3:], architecture)
         self.scorer = Scorer(architecture.scorer)
 
-    def encode(self, pixels: Tensor) -> Features:
+    def encode(self, pixels: Tensor, detach_cues: bool = True) -> Features:
+        """With `detach_cues`, the scorer's losses leave the detection head alone."""
         taps = self.trunk(pixels)
         detections = None if self.finder is None else self.finder(taps)
         features = [functional.avg_pool2d(taps[-3], 2), taps[-2], taps[-1]]
@@ -128,7 +129,7 @@ class Network(nn.Module):
                 [detections.head_logit, detections.subject_logit], 1
             ).sigmoid()
             cues = torch.cat([detections.context, 4 * functional.avg_pool2d(probabilities, 2)], 1)
-            features.append(cues.detach())
+            features.append(cues.detach() if detach_cues else cues)
         regions = []
         for head in self.region_heads.values():
             maps, detections = head(taps, detections)

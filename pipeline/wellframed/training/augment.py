@@ -16,6 +16,8 @@ CLOSE_UP_PROBABILITY = 0.15
 WIDER_PROBABILITY = 0.25
 DIM_PROBABILITY = 0.15
 MAX_ENLARGEMENT = 5
+SMALL_BOX = 12, 32  # heights, in the view's pixels
+MOST_SHRUNK = 1.35  # times the widest window
 SKIN_YCRCB = np.array([0, 133, 77]), np.array([255, 175, 127])
 LUMA = np.array([0.299, 0.587, 0.114])
 
@@ -113,6 +115,21 @@ def random_region(size: Size, boxes: Floats, view: Size, random: Generator) -> F
     else:
         sides = widest * random.uniform(*((1, 1.6) if draw > 1 - WIDER_PROBABILITY else (0.7, 1)))
         corner = (size - sides) * random.random(2)
+    return np.concatenate([corner, corner + sides])
+
+
+def region_around(size: Size, boxes: Floats, view: Size, random: Generator) -> Floats:
+    """A part of a photo that shows one of the boxes small, yet large enough to matter.
+
+    This is the data-anchor sampling of Tang et al. 2018. It enlarges no pixels.
+    """
+    box = boxes[random.integers(len(boxes))]
+    height = np.exp(random.uniform(*np.log(SMALL_BOX)))
+    most = max(np.divide(size, view).min() * MOST_SHRUNK, 1)
+    stretch = np.exp(random.uniform(-0.08, 0.08) * np.array([1, -1]))
+    sides = view * stretch * np.clip((box[3] - box[1]) / height, 1, most)
+    corner = (box[:2] + box[2:]) / 2 - sides * random.uniform(0.1, 0.9, 2)
+    corner = np.clip(corner, np.minimum(size - sides, 0), np.maximum(size - sides, 0))
     return np.concatenate([corner, corner + sides])
 
 

@@ -12,7 +12,7 @@ HEATMAP, VALID, BOX_WEIGHT, OFFSETS = 0, 1, 2, slice(3, 7)
 PERSON_OFFSETS, FACE, FACING = slice(7, 11), 11, 12
 REGION_CHANNELS, PEOPLE_CHANNELS = 7, 13
 
-MIN_BOX, MIN_LETTER = 0.7, 0.55  # in cells; anything smaller is ignored
+MIN_BOX, MIN_LETTER = 1.0, 0.55  # in cells; anything smaller is ignored
 CROWD = 8  # more boxes than this count for less each, or one crowd would outweigh its batch
 TEXT_MARGIN = 0.2  # of the letter height, off each long side of a line, so that lines stay apart
 _SUBCELLS = 4  # lines are drawn this much finer than the map

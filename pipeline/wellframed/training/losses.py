@@ -66,6 +66,19 @@ def heatmap_loss(heatmap: Tensor, target: Tensor) -> Tensor:
     return (heatmap - target).abs().mean((1, 2))
 
 
+def feature_loss(maps: Tensor, targets: Tensor) -> Tensor:
+    """The squared error of [B, C, h, w], as a fraction of the targets' variance."""
+    return ((maps - targets) ** 2).mean((1, 2, 3)) / targets.var((0, 2, 3)).mean()
+
+
+def mask_divergence(logits: Tensor, probabilities: Tensor) -> Tensor:
+    """Kullback-Leibler, so it is zero where the two agree."""
+    error = functional.binary_cross_entropy_with_logits(logits, probabilities, reduction="none")
+    entropy = torch.special.entr(probabilities) + torch.special.entr(1 - probabilities)
+    divergence: Tensor = (error - entropy).mean((1, 2))
+    return divergence
+
+
 def centre_loss(logits: Tensor, target: Tensor) -> Tensor:
     """Quality focal loss (Li et al. 2020): the many easy cells count for little."""
     heatmap = target[:, HEATMAP]

@@ -16,19 +16,25 @@ from wellframed.network.detection import DetectionOutput
 from wellframed.network.model import Features, Network, people_map
 from wellframed.training import losses
 from wellframed.training.crop_targets import NO_GROUP
-from wellframed.training.detection_targets import BOX_WEIGHT, HEATMAP, OFFSETS, VALID
+from wellframed.training.detection_targets import BOX_WEIGHT, FACE, HEATMAP, OFFSETS, VALID
 from wellframed.training.recipe import Recipe
 from wellframed.training.samples import FEATURES
 
 POSSIBLE_HEAD = 0.3
+BACK_OF_HEAD = 0.25  # the weight, as background, of a faceless head where only faces are labelled
+DISTILLED_EVERY = 3  # photos; the starting network's pass takes a third as long as a step
 
 Batch = dict[str, Tensor]  # stacked samples
 
 
 class Objective(nn.Module):
-    def __init__(self, network: Network, recipe: Recipe, bfloat16: bool) -> None:
+    """`start` is a frozen network whose basic map and subject mask this one is held to."""
+
+    def __init__(
+        self, network: Network, recipe: Recipe, bfloat16: bool, start: Network | None = None
+    ) -> None:
         super().__init__()
-        self.network, self.recipe, self.mixed = network, recipe, bfloat16
+        self.network, self.recipe, self.mixed, self.start = network, recipe, bfloat16, start
 
     def forward(self, batches: list[Batch]) -> dict[str, Tensor]:
         """Each weighted loss, as a mean over all photos: so that workers' means can be averaged."""
@@ -49,25 +55,43 @@ class Objective(nn.Module):
         return torch.autocast(like.device.type, torch.bfloat16, enabled=self.mixed)
 
     def _region_terms(self, batch: Batch) -> dict[str, Tensor]:
-        network = self.network
-        assert network.finder is not None and self.recipe.region_head is not None
         with self._autocast(batch["pixels"]):
-            taps = network.trunk(batch["pixels"])
-            frozen = network.finder(taps)
-            regions, detections = network.region_heads[self.recipe.region_head](taps, frozen)
+            encoded = self.network.encode(batch["pixels"], detach_cues=False)
+        regions, detections = encoded.regions, encoded.detections
+        assert regions is not None and detections is not None
+        kinds = self.recipe.architecture.region_kinds
         terms: dict[str, Tensor] = defaultdict(lambda: regions.new_zeros(len(regions)))
         for index, kind in enumerate(self.recipe.trained_kinds):
-            maps, target = regions[:, index], batch["regions"][:, index]
+            maps, target = regions[:, kinds.index(kind)], batch["regions"][:, index]
             if kind == TEXT:
                 terms["text"] += losses.text_loss(maps[:, 0], target)
             else:
                 terms["regions"] += losses.centre_loss(maps[:, 0], target)
             weights = target[:, BOX_WEIGHT]
             terms["region_boxes"] += losses.box_loss(maps[:, 1:], target[:, OFFSETS], weights)
-        if self.recipe.tune == "regions":
-            people = _ignore_backs_of_heads(batch["people"], batch["faces_only"], frozen)
+        if self.recipe.region_head == "standard":
+            people = with_backs_of_heads(batch["people"], batch["faces_only"], detections)
             terms |= losses.people_losses(detections, people)
+        if self.start is not None:
+            terms |= self._distillation_terms(self.start, batch["pixels"], encoded)
         return terms
+
+    def _distillation_terms(
+        self, start: Network, pixels: Tensor, encoded: Features
+    ) -> dict[str, Tensor]:
+        """Learning without forgetting (Li and Hoiem 2016), for the outputs that get no labels."""
+        assert encoded.detections is not None
+        some = slice(None, None, DISTILLED_EVERY)
+        with self._autocast(pixels):
+            with torch.no_grad():
+                old_basic, _, old_subject, *_ = start(pixels[some])
+            basic = self.network.basic_map([one[some] for one in encoded.features])
+        terms = {name: old_subject.new_zeros(len(pixels)) for name in ("basic_map", "subject")}
+        terms["basic_map"][some] = losses.feature_loss(basic.float(), old_basic.float())
+        terms["subject"][some] = losses.mask_divergence(
+            encoded.detections.subject_logit[some], old_subject
+        )
+        return {name: DISTILLED_EVERY * values for name, values in terms.items()}
 
     def _terms(self, batch: Batch) -> dict[str, Tensor]:
         with self._autocast(batch["crops"]):
@@ -110,12 +134,14 @@ class Objective(nn.Module):
         return terms
 
 
-def _ignore_backs_of_heads(people: Tensor, faces_only: Tensor, frozen: DetectionOutput) -> Tensor:
-    """Labels of faces omit them, so a head that the frozen network sees there is not background."""
-    probability = functional.max_pool2d(frozen.head_logit.sigmoid(), 3, stride=1, padding=1)
-    unlabelled = (probability > POSSIBLE_HEAD) & (people[:, HEATMAP] == 0)
+def with_backs_of_heads(people: Tensor, faces_only: Tensor, found: DetectionOutput) -> Tensor:
+    """Labels of faces omit them. So an unlabelled head shows no face, but may well be a head."""
+    head, face = found.head_logit.detach().sigmoid(), found.face_logit.detach().sigmoid()
+    unlabelled = (people[:, HEATMAP] == 0) & (people[:, VALID] > 0) & faces_only[:, None, None]
+    possible = unlabelled & (functional.max_pool2d(head, 3, stride=1, padding=1) > POSSIBLE_HEAD)
     people = people.clone()
-    people[:, VALID] *= ~(unlabelled & faces_only[:, None, None])
+    people[:, FACE] = torch.where(possible, 0, people[:, FACE])
+    people[:, VALID] *= torch.where(possible, face.clamp(min=BACK_OF_HEAD), 1)
     return people
 
 

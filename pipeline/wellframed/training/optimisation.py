@@ -37,7 +37,14 @@ class Trainer:
         network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         # These stay in evaluation mode, so that their batch norms keep their statistics.
         self._fixed: list[nn.Module] = [network.trunk]
-        if not recipe.trains_trunk:
+        self._start = None
+        if recipe.tune == "detection":
+            assert network.finder is not None
+            self._start = copy.deepcopy(network).eval().requires_grad_(False)
+            self._fixed += [network.finder, network.basic_map, network.scorer]
+            network.scorer.requires_grad_(False)
+            network.trunk.freeze_early_layers(stride=4)  # small faces show only at stride 8
+        elif not recipe.trains_trunk:
             heads = [
                 head for name, head in network.region_heads.items() if name != recipe.region_head
             ]
@@ -57,7 +64,7 @@ class Trainer:
             for layer in network.trunk.modules():
                 if isinstance(layer, nn.Conv2d) and layer.groups > 1 and layer.stride != (1, 1):
                     _keep_single_precision(layer)
-        self.objective = distribute(Objective(network, recipe, bfloat16))
+        self.objective = distribute(Objective(network, recipe, bfloat16, self._start))
         optimiser = torch.optim.AdamW if recipe.optimiser == "adamw" else torch.optim.Adam
         self.optimiser = optimiser(self._parameter_groups(), fused=True)
         self.steps = 0
@@ -67,9 +74,11 @@ class Trainer:
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, parameter in self.network.named_parameters():
             if parameter.requires_grad:
-                in_trunk = name.startswith("trunk.")
-                rate = recipe.trunk_learning_rate if in_trunk else recipe.learning_rate
-                decays = parameter.ndim > 1 and name.endswith("weight")
+                # What the frozen scorer reads moves as gently as the trunk, and is not shrunk.
+                is_held = self._start is not None and not name.startswith("region_heads.")
+                is_slow = is_held or name.startswith("trunk.")
+                rate = recipe.trunk_learning_rate if is_slow else recipe.learning_rate
+                decays = parameter.ndim > 1 and name.endswith("weight") and not is_held
                 groups.setdefault((rate, recipe.weight_decay * decays), []).append(parameter)
         return [
             {"params": parameters, "peak_lr": rate, "weight_decay": decay}
@@ -92,9 +101,8 @@ class Trainer:
     @torch.no_grad()
     def losses(self, batches: Iterable[Sequence[Sample]]) -> dict[str, list[float]]:
         """Each loss of the averaged network, photo by photo."""
-        objective = Objective(
-            self.averaged, self.recipe, self.recipe.uses_bfloat16(self.device.type)
-        )
+        bfloat16 = self.recipe.uses_bfloat16(self.device.type)
+        objective = Objective(self.averaged, self.recipe, bfloat16, self._start)
         values: dict[str, list[float]] = defaultdict(list)
         for samples in batches:
             for name, term in objective.by_photo(_stacked_by_shape(samples, self.device)).items():

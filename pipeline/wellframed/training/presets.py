@@ -18,6 +18,10 @@ REGION_HEAD = {
     "learning_rate": 4e-3,
     "averaging": 0.05,
 }
+STANDARD_REGIONS = REGION_HEAD | {
+    "head_labeller": "google/owlvit-base-patch32",
+    "fonts": ("/usr/share/fonts",),
+}
 
 PRESETS: dict[str, dict[str, Any]] = {
     "finetune": {
@@ -30,7 +34,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "weight_decay": 0.01,
         "losses": {"preference": 1.0},
     },
-    # The default model is a `light` one, distilled from itself and a `teacher`, with `regions`.
+    # The default model is a `light` one, distilled from itself and a `teacher`, and then
+    # taken through `regions` and `detection`.
     "light": {"repeats": {"gaicd": 2, "coco": 2, "ecssd": 2}},
     "teacher": {
         "architecture": {
@@ -57,13 +62,20 @@ PRESETS: dict[str, dict[str, Any]] = {
         "averaging": 0.15,
         "losses": {"rating": 0.7, "preference": 0.15},
     },
-    "regions": REGION_HEAD
+    "regions": STANDARD_REGIONS
     | {
         "tune": "regions",
-        "head_labeller": "google/owlvit-base-patch32",
-        "fonts": ("/usr/share/fonts",),
         "repeats": {"faces": 2, "text": 2, "things": 2, "art": 2, "pets": 2},
         "epochs": 6,
+    },
+    "detection": STANDARD_REGIONS
+    | {
+        "tune": "detection",
+        "repeats": {"faces": 3, "coco": 2, "text": 2, "pets": 2},
+        "epochs": 14,
+        "learning_rate": 3e-3,
+        "trunk_learning_rate": 3e-4,
+        "losses": {"heads": 3.0, "faces": 0.6, "subject": 4.0},
     },
     "custom-regions": REGION_HEAD
     | {"tune": "custom_regions", "mirror": False, "epochs": 40, "batch_size": 8},

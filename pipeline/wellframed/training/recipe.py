@@ -36,6 +36,8 @@ class LossWeights(Settings):
     """Where animals' heads and users' own regions are."""
     region_boxes: Weight = 0.7
     """The boxes of text and of those regions."""
+    basic_map: Weight = 6.0
+    """Under `tune = "detection"`, keeping the map that the scorer reads as it was."""
 
 
 class Recipe(Settings):
@@ -44,8 +46,11 @@ class Recipe(Settings):
     architecture: Architecture = Architecture()
     pretrained: bool = True
     """Start a new trunk from its ImageNet weights, fetched from Hugging Face."""
-    tune: Literal["scorer", "late_trunk", "whole_trunk", "regions", "custom_regions"] = "late_trunk"
-    """What is trained: the scorer alone, the scorer with the trunk, or a region head alone."""
+    tune: Literal[
+        "scorer", "late_trunk", "whole_trunk", "regions", "custom_regions", "detection"
+    ] = "late_trunk"
+    """What is trained: the scorer alone, the scorer with the trunk, a region head alone, or the
+    trunk with the standard heads."""
     people: str = OWN_PEOPLE
     """Where the main person comes from: `model`, `labels`, or a Hugging Face object detector."""
     teachers: tuple[str, ...] = ()
@@ -104,12 +109,13 @@ class Recipe(Settings):
 
     @property
     def region_head(self) -> str | None:
-        """The name of the region head that is trained, while all else is frozen."""
-        return {"regions": "standard", "custom_regions": "custom"}.get(self.tune)
+        """The name of the region head that is trained. The scorer is then frozen."""
+        heads = {"regions": "standard", "detection": "standard", "custom_regions": "custom"}
+        return heads.get(self.tune)
 
     @property
     def trained_kinds(self) -> tuple[str, ...]:
-        if self.tune == "regions":
+        if self.region_head == "standard":
             return self.architecture.standard_kinds
         return self.architecture.custom_kinds if self.region_head else ()
 

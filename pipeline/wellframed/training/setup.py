@@ -96,7 +96,7 @@ class Setup:
 
 def _is_useful(example: Example, recipe: Recipe) -> bool:
     if recipe.region_head:
-        return recipe.tune == "regions" or bool(example.custom_kinds)
+        return recipe.region_head == "standard" or bool(example.custom_kinds)
     teaches_heads = bool(example.people or example.subject_mask or recipe.teachers)
     return example.has_crops or (recipe.trains_detection_head and teaches_heads)
 
@@ -106,8 +106,14 @@ def _architecture(recipe: Recipe, train: Sequence[Example]) -> Architecture:
     old, changes = recipe.architecture, dict[str, object]()
     if recipe.region_head and not old.has_finder:
         raise WellframedError(f"{recipe.start_from!r} has no detection head to build regions on")
-    if recipe.tune == "regions":
+    if recipe.tune == "detection" and old.custom_kinds:
+        raise WellframedError(
+            f"training the trunk would spoil the head for {', '.join(old.custom_kinds)}: "
+            "run --preset detection first, and custom-regions on its result"
+        )
+    if recipe.region_head == "standard":
         changes["region_kinds"] = STANDARD_KINDS + old.custom_kinds
+        changes["region_blocks"] = max(old.region_blocks, int(recipe.tune == "detection"))
     elif recipe.tune == "custom_regions":
         labelled = sorted({kind for example in train for kind in example.custom_kinds})
         if missing := sorted(set(old.custom_kinds) - set(labelled)):

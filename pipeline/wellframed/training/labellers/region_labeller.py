@@ -34,8 +34,8 @@ class RegionLabeller:
             regions[TEXT] = self._text(example.size, checksum, decode)
         if FACE in example.regions:
             regions[ANIMAL_HEAD] = RegionLabels()  # such data sets show hardly any animals
-        elif self._recipe.head_labeller and not (example.regions or example.people):
-            # It is the slowest labeller, so it is kept for photos that have no boxes at all.
+        elif self._recipe.head_labeller and not example.people:
+            # It is the slowest labeller, so it is kept for photos whose people have no labels.
             boxes, logits = self._candidates(example.size, checksum, decode)
             people = owl_people(boxes, logits)
             regions[ANIMAL_HEAD] = owl_animal_heads(boxes, logits)

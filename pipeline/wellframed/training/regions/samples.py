@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -11,7 +12,13 @@ from wellframed.boxes import Floats, Pixels, Size, frame
 from wellframed.labels.example import ANIMAL_HEAD, TEXT, PeopleLabels, RegionLabels
 from wellframed.labels.faces import people_from_faces
 from wellframed.network.architecture import FINEST_STRIDE
-from wellframed.training.augment import Transform, darken_skin, jitter_colours, random_region
+from wellframed.training.augment import (
+    Transform,
+    darken_skin,
+    jitter_colours,
+    random_region,
+    region_around,
+)
 from wellframed.training.detection_targets import (
     HEATMAP,
     VALID,
@@ -25,9 +32,12 @@ from wellframed.training.regions import designs
 from wellframed.training.regions.lettering import Fonts
 
 # How often a sample is each of these.
-ROTATED, DARKER_SKIN, BLOTTED, LETTERED = 0.12, 0.25, 0.06, 0.2
+ROTATED, DARKER_SKIN, BLOTTED, LETTERED = 0.09, 0.3, 0.06, 0.18
 INSET = 0.08  # the photo lies small on a coloured page, as on a cover or in a screenshot
 BLANK = 0.05  # no photo at all, as on a slide
+SMALL_HEADS = 0.35  # of the photos with people
+# Dark faces are rarer in the data and harder to see, so missing one costs more.
+LUMAS, HEAD_WEIGHTS = (50, 130), (3.5, 1.5)
 NOBODY = people_from_faces(RegionLabels())
 
 
@@ -44,7 +54,8 @@ def region_sample(
     """`photo` may be smaller than `size`, in whose pixels the labels are."""
     kinds, layout = recipe.trained_kinds, random.random()
     blank, inset = layout < BLANK, layout > 1 - INSET
-    transform = _transform(size, _boxes(people, regions), view, inset, recipe, random)
+    boxes = _boxes(people, regions)
+    transform = _transform(size, boxes, (people or NOBODY).heads, view, inset, recipe, random)
     pixels = transform.apply_to_photo(photo, size, view)
     if blank:
         pixels, people = designs.backdrop(pixels, random), NOBODY
@@ -52,7 +63,7 @@ def region_sample(
     elif people is not None and len(people.heads) and random.random() < DARKER_SKIN:
         pixels = darken_skin(pixels, random)
 
-    occupied = transform.apply_to_boxes(_boxes(people, regions)) * frame(view)
+    occupied = transform.apply_to_boxes(boxes) * frame(view)
     lines: list[Floats] = []
     if random.random() < (0.5 if blank else BLOTTED):
         designs.draw_blots(pixels, occupied, random)
@@ -70,7 +81,10 @@ def region_sample(
             target = (text_target if kind == TEXT else centre_target)(labels, cells)
         targets.append(target)
     _exclude_each_other([heads, *targets], ["people", *kinds])
-    return {"pixels": jitter_colours(pixels, random), "people": heads, "regions": np.stack(targets)}
+    pixels = jitter_colours(pixels, random)
+    luma = cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cells, interpolation=cv2.INTER_AREA)
+    heads[VALID] *= 1 + heads[HEATMAP] * (np.interp(luma, LUMAS, HEAD_WEIGHTS) - 1)
+    return {"pixels": pixels, "people": heads, "regions": np.stack(targets)}
 
 
 def _exclude_each_other(targets: Sequence[Floats], kinds: Sequence[str]) -> None:
@@ -87,10 +101,20 @@ def _boxes(people: PeopleLabels | None, regions: Mapping[str, RegionLabels]) -> 
 
 
 def _transform(
-    size: Size, boxes: Floats, view: Size, inset: bool, recipe: Recipe, random: Generator
+    size: Size,
+    boxes: Floats,
+    heads: Floats,
+    view: Size,
+    inset: bool,
+    recipe: Recipe,
+    random: Generator,
 ) -> Transform:
     turns = int(random.integers(1, 4)) if random.random() < ROTATED else 0
-    region = random_region(size, boxes, view[::-1] if turns % 2 else view, random)
+    upright = view[::-1] if turns % 2 else view
+    if len(heads) and random.random() < SMALL_HEADS:
+        region = region_around(size, heads, upright, random)
+    else:
+        region = random_region(size, boxes, upright, random)
     if inset:
         sides = (
             (region[2:] - region[:2])

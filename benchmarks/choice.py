@@ -26,9 +26,9 @@ SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
 
 def timed(function, spent, name):
     def call(*arguments):
-        began = time.process_time()
+        began = time.thread_time()
         result = function(*arguments)
-        spent[name] += time.process_time() - began
+        spent[name] += time.thread_time() - began
         return result
 
     return call

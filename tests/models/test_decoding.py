@@ -46,3 +46,12 @@ def test_peaks_become_animals_heads_and_a_users_own_kind_an_object():
         ("animal_head", Box(90, 30, 120, 70), 0.75),
         ("object", Box(300, 100, 310, 110), 0.5),
     ]
+
+
+def test_a_head_is_found_beside_a_stronger_one():
+    maps = np.zeros((1, 1, 5, 20, 40), np.float32)
+    maps[0, 0, :, 4, 10] = 0.75, 0.5, 1, 0.5, 1
+    maps[0, 0, :, 4, 11] = 0.5, 0.5, 1, 0.5, 1
+    maps[0, 0, :, 5, 10] = 0.625, 0.5, 2, 0.5, 0.1  # below the first, and pointing at it
+    [found] = find_regions(maps, ["animal_head"], [SIZE])
+    assert [one.box for one in found] == [(100, 35, 110, 55), (110, 35, 120, 55)]

@@ -5,27 +5,25 @@ to a box's edges, in cells.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from wellframed.boxes import Box, Floats, Indices, Size, area, intersection
+from wellframed.boxes import Box, Floats, Indices, Size
 from wellframed.framing.regions import CONFIDENCE, DetectedBox
 from wellframed.records import RegionKind
 
 MIN_PEAK = CONFIDENCE[0]  # the crop rules give a weaker detection no weight
 MAX_PEAKS = 64  # of one kind in one photo
-DUPLICATE = 0.55  # two boxes show one thing if this fraction of either lies in the other
+DUPLICATE = 0.25  # IoU from which two boxes show one thing
 MIN_TEXT = 0.4  # from this probability on, a cell lies on a line of lettering
 MAX_WORDS = 48  # in one photo
 WORD_GAP = 1.0  # in letter heights: words that are closer join into a line
 SAME_LINE = 0.6  # if they share this fraction of the taller one's height
 
 _OUTWARD = np.array([-1, -1, 1, 1], np.float32)
-_DOWN, _ACROSS = np.divmod(np.arange(9), 3) - np.array([[1], [1]])
-# A peak need not top its diagonal neighbours, which in a crowd are often the next face's.
-_NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 class Peak(NamedTuple):
@@ -36,33 +34,28 @@ class Peak(NamedTuple):
 def find_peaks(maps: Floats, sizes: Sequence[Size], box_count: int = 1) -> list[list[Peak]]:
     """[B, channels, h, w] -> each photo's peaks, the strongest first and without duplicates.
 
-    Each of a peak's boxes has four channels of offsets, and is the vote of its 3x3 cells.
+    Each of a peak's boxes has four channels of offsets. Every cell proposes its box, not only a
+    local maximum, since in a crowd one face's map runs into the next one's.
     """
     peaks: list[list[Peak]] = [[] for _ in sizes]
-    height, width = maps.shape[2:]
-    stacked = _stacked(maps[:, 0])
-    is_peak = (stacked >= MIN_PEAK) & (stacked == cv2.dilate(stacked, _NEIGHBOURS))
-    photos, rows, columns = _cells(is_peak, height)
+    photos, rows, columns = np.unravel_index(
+        np.flatnonzero(maps[:, 0] >= MIN_PEAK), maps[:, 0].shape
+    )
     if not len(photos):
         return peaks
-    order = np.lexsort([-maps[photos, 0, rows, columns], photos])
-    ranks = np.arange(len(photos)) - np.searchsorted(photos, photos)
-    order, ranks = order[ranks < MAX_PEAKS], ranks[ranks < MAX_PEAKS]
-    photos, rows, columns = photos[order], rows[order], columns[order]
+    cells = maps[photos, :, rows, columns]  # [P, channels]
+    offsets = cells[:, 1 : 1 + 4 * box_count].reshape(-1, box_count, 4)
+    boxes = _centres(columns, rows)[:, None] + _OUTWARD * offsets
+    rectangles = np.concatenate([boxes[:, 0, :2], offsets[:, 0, :2] + offsets[:, 0, 2:]], 1)
 
-    ys = np.minimum(np.maximum(rows[:, None] + _DOWN, 0), height - 1)
-    xs = np.minimum(np.maximum(columns[:, None] + _ACROSS, 0), width - 1)
-    cells = maps[photos[:, None], :, ys, xs]  # [P, 9, channels]
-    offsets = cells[..., 1 : 1 + 4 * box_count].reshape(-1, 9, box_count, 4)
-    votes = _centres(xs, ys)[:, :, None] + _OUTWARD * offsets
-    weights = cells[..., 0, None, None] ** 4
-    boxes = _in_pixels((weights * votes).sum(1) / weights.sum(1), maps, sizes, photos)
-
-    dropped = _duplicates(boxes[:, 0].astype(float), ranks)
-    found = zip(photos.tolist(), boxes.tolist(), cells[:, 4].tolist(), strict=True)
-    for index, (photo, own, values) in enumerate(found):
-        if index not in dropped:
-            peaks[photo].append(Peak([Box(*box) for box in own], values))
+    kept: list[int] = []
+    for start, stop in pairwise(np.searchsorted(photos, range(len(sizes) + 1)).tolist()):
+        own = rectangles[start:stop].tolist(), cells[start:stop, 0].tolist()
+        kept += [start + int(one) for one in cv2.dnn.NMSBoxes(*own, 0, DUPLICATE)[:MAX_PEAKS]]
+    photos, boxes, cells = photos[kept], boxes[kept], cells[kept]
+    in_pixels = _in_pixels(boxes, maps, sizes, photos).tolist()
+    for photo, own_boxes, values in zip(photos.tolist(), in_pixels, cells.tolist(), strict=True):
+        peaks[photo].append(Peak([Box(*box) for box in own_boxes], values))
     return peaks
 
 
@@ -157,17 +150,3 @@ def _in_pixels(boxes: Floats, maps: Floats, sizes: Sequence[Size], photos: Indic
     near = np.minimum(np.maximum(np.rint(boxes[..., :2] * scale), 0), limits - 1)
     far = np.minimum(np.maximum(np.rint(boxes[..., 2:] * scale), near + 1), limits)
     return np.concatenate([near, far], -1).astype(np.intp)
-
-
-def _duplicates(boxes: Floats, ranks: Indices) -> set[int]:
-    """Greedy non-maximum suppression. A box's rank is how many of its photo's come before it."""
-    weaker = np.repeat(np.arange(len(ranks)), ranks)
-    stronger = weaker - np.repeat(np.cumsum(ranks), ranks) + np.arange(len(weaker))
-    areas = area(boxes)
-    shared = area(intersection(boxes[weaker], boxes[stronger]))
-    same = shared > DUPLICATE * np.minimum(areas[weaker], areas[stronger])
-    dropped: set[int] = set()
-    for index, other in zip(weaker[same].tolist(), stronger[same].tolist(), strict=True):
-        if other not in dropped:
-            dropped.add(index)
-    return dropped

@@ -72,7 +72,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     | {
         "tune": "detection",
         "repeats": {"faces": 3, "coco": 2, "text": 2, "pets": 2},
-        "epochs": 14,
+        "epochs": 12,
         "learning_rate": 3e-3,
         "trunk_learning_rate": 3e-4,
         "losses": {"heads": 3.0, "faces": 0.6, "subject": 4.0},

@@ -342,3 +342,20 @@ def test_files_that_were_misread(shared_data):
     for path in paths:
         wanted = np.array(CHART)[:, 1:2] if "grey" in path.name else CHART
         assert distance(corners(whole(path)), wanted) <= (10 if "cmyk" in path.name else 5), path
+
+
+@pytest.mark.parametrize(
+    "chunks", [png_chunk(b"tEXt", b"Title\0a") * 1500, png_chunk(b"PLTE", b"\0\0")], ids=len
+)
+def test_odd_optional_chunks_cost_no_png(chunks):
+    data = encode(quadrants(), "PNG")
+    assert distance(whole(data[:33] + chunks + data[33:]), quadrants()) == 0
+
+
+def test_a_deep_avif_keeps_its_levels_where_libheif_refuses_its_header():
+    data = bytes(imagecodecs.avif_encode(np.full((32, 32, 3), 512, np.uint16), bitspersample=10))
+    at = data.index(b"nclx") + 4
+    odd = data[:at] + b"\0\x63" + data[at + 2 :]  # primaries that H.273 does not list
+    with pytest.raises((ValueError, RuntimeError)):
+        pillow_heif.open_heif(odd)
+    assert distance(whole(odd), 128) <= 2

@@ -60,11 +60,11 @@ class Avif(PillowBitmap):
 
     def rows(self) -> Rows:
         _check_whole(self.data, self.info)
-        if getattr(self.header, "is_animated", False):
+        if "bit_depth" not in self.info or getattr(self.header, "is_animated", False):
             rows, white = super().rows(), 255
         else:
             pixels = np.atleast_3d(imagecodecs.avif_decode(self.data, 0, numthreads=1))
-            rows, white = rows_of(pixels), 2 ** self.info.get("bit_depth", 8) - 1
+            rows, white = rows_of(pixels), 2 ** self.info["bit_depth"] - 1
             self.channels = "L" if pixels.shape[2] < 3 else "RGB"
         top, columns = self._top, slice(self._left, self._left + self.size[0])
         return lambda y1, y2: as_integers(rows(top + y1, top + y2)[:, columns], white)

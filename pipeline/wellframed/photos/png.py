@@ -1,11 +1,11 @@
-"""PNG, opened as leniently as viewers open it. Pillow reads metadata, and libpng the pixels."""
+"""PNG, opened as leniently as viewers open it. Pillow reads only its metadata."""
 
 import io
 import struct
 from contextlib import suppress
 from typing import cast
 
-from imagecodecs import deflate_crc32, png_decode, spng_decode
+from imagecodecs import SpngError, deflate_crc32, png_decode, spng_decode
 from PIL.PngImagePlugin import PngImageFile, PngStream
 
 from wellframed.photos.bitmap import PillowBitmap
@@ -40,8 +40,8 @@ class Png(PillowBitmap):
             raise ValueError("its pixels fail their checksum")
         if self._animated:
             return super().rows()
-        # libspng takes a fifth less time, but only libpng expands palettes and colour keys.
-        is_plain = (
-            self.data[24:26] in (b"\x08\x02", b"\x08\x06") and "transparency" not in self.info
-        )
-        return rows_of((spng_decode if is_plain else png_decode)(self.data))
+        # libspng takes a fifth less time, but expands no colour key and minds odd optional chunks.
+        if self.data[24:26] in (b"\x08\x02", b"\x08\x06") and "transparency" not in self.info:
+            with suppress(SpngError):
+                return rows_of(spng_decode(self.data))
+        return rows_of(png_decode(self.data))

@@ -55,3 +55,11 @@ def test_a_head_is_found_beside_a_stronger_one():
     maps[0, 0, :, 5, 10] = 0.625, 0.5, 2, 0.5, 0.1  # below the first, and pointing at it
     [found] = find_regions(maps, ["animal_head"], [SIZE])
     assert [one.box for one in found] == [(100, 35, 110, 55), (110, 35, 120, 55)]
+
+
+def test_boxes_that_differ_only_past_the_frame_are_one():
+    maps = np.zeros((1, 1, 5, 20, 40), np.float32)
+    maps[0, 0, :, 1, 1] = 0.75, 1.5, 1.5, 2.5, 2.5
+    maps[0, 0, :, 2, 2] = 0.5, 30, 30, 1.5, 1.5
+    [found] = find_regions(maps, ["animal_head"], [SIZE])
+    assert [one.box for one in found] == [(0, 0, 40, 40)]

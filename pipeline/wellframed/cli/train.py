@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cache", metavar="DIR", help="keep decoded photos and teachers' labels for other runs")
     add("--start-from", metavar="M", help="default or a trained model's folder")
     add("--teachers", nargs="+", metavar="M", help="models to distil, beside the labels")
-    add("--text-labeller", metavar="FILE", help="a DB text detector in ONNX, for --preset regions")
+    add("--text-labeller", metavar="FILE", help="a DB text detector in ONNX, to label lettering")
     add("--people", help="model, labels, or a Hugging Face detector's name")
     add("--epochs", type=int, metavar="N")
     add("--seed", type=int, metavar="N")

@@ -15,7 +15,7 @@ from wellframed.boxes import Box, Floats, Indices, Size
 from wellframed.framing.regions import CONFIDENCE, DetectedBox
 from wellframed.records import RegionKind
 
-MIN_PEAK = CONFIDENCE[0]  # the crop rules give a weaker detection no weight
+MIN_PEAK = CONFIDENCE[0]  # the crop rules would give a weaker detection hardly any weight
 MAX_PEAKS = 64  # of one kind in one photo
 DUPLICATE = 0.25  # IoU from which two boxes show one thing
 MIN_TEXT = 0.4  # from this probability on, a cell lies on a line of lettering
@@ -46,7 +46,8 @@ def find_peaks(maps: Floats, sizes: Sequence[Size], box_count: int = 1) -> list[
     cells = maps[photos, :, rows, columns]  # [P, channels]
     offsets = cells[:, 1 : 1 + 4 * box_count].reshape(-1, box_count, 4)
     boxes = _centres(columns, rows)[:, None] + _OUTWARD * offsets
-    rectangles = np.concatenate([boxes[:, 0, :2], offsets[:, 0, :2] + offsets[:, 0, 2:]], 1)
+    rectangles = boxes[:, 0].clip(0, maps.shape[:1:-1] * 2)  # offsets past the frame are untrained
+    rectangles[:, 2:] -= rectangles[:, :2]
 
     kept: list[int] = []
     for start, stop in pairwise(np.searchsorted(photos, range(len(sizes) + 1)).tolist()):

@@ -12,7 +12,8 @@ import ray.data
 from wellframed.training.plan import SampleSpec
 from wellframed.training.samples import Sample, Samples
 
-PHOTOS_PER_BLOCK, PHOTOS_AT_ONCE = 48, 768
+PHOTOS_PER_BLOCK = 48
+PIXELS_AT_ONCE = 54_000_000  # of the views; about 770 photos and 250 MB with the default network
 
 
 def ray_batches(samples: Samples, steps: list[list[SampleSpec]]) -> Iterator[list[Sample]]:
@@ -21,7 +22,8 @@ def ray_batches(samples: Samples, steps: list[list[SampleSpec]]) -> Iterator[lis
     It is made a stretch at a time, one ahead. Streaming it all would be simpler, but Ray Data's
     executor spins while it is held back, and so takes two thirds of this process's time.
     """
-    stored, count = ray.put(samples), max(PHOTOS_AT_ONCE // samples.recipe.batch_size, 1)
+    stored, recipe = ray.put(samples), samples.recipe
+    count = max(PIXELS_AT_ONCE // (recipe.batch_size * recipe.architecture.view_side**2), 1)
 
     def make(start: int) -> ray.data.Dataset:
         specs = [spec for step in steps[start : start + count] for spec in step]
@@ -36,7 +38,7 @@ def ray_batches(samples: Samples, steps: list[list[SampleSpec]]) -> Iterator[lis
             made = ahead.result()
             if start + count < len(steps):
                 ahead = maker.submit(make, start + count)
-            for batch in made.iter_batches(batch_size=samples.recipe.batch_size):
+            for batch in made.iter_batches(batch_size=recipe.batch_size):
                 rows = zip(*batch.values(), strict=True)
                 yield [dict(zip(batch, row, strict=True)) for row in rows]
 

@@ -91,7 +91,7 @@ class Objective(nn.Module):
         terms["subject"][some] = losses.mask_divergence(
             encoded.detections.subject_logit[some], old_subject
         )
-        return {name: DISTILLED_EVERY * values for name, values in terms.items()}
+        return {name: values * len(pixels) / len(old_subject) for name, values in terms.items()}
 
     def _terms(self, batch: Batch) -> dict[str, Tensor]:
         with self._autocast(batch["crops"]):

@@ -6,4 +6,4 @@
 
 # Part of each row's crop fingerprint. Raise it with any change that moves a box or changes a flag,
 # so that `--decide-again` brings it to existing catalogues. A test ties it to stored crops.
-RULES_REVISION = 4
+RULES_REVISION = 5

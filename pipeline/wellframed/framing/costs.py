@@ -19,14 +19,14 @@ from wellframed.records import Region, RegionKind
 # the fewest labelled boxes.
 WEIGHTS = {
     "main_region_lost": 30.0,
-    "region_cut": 1.25,
-    "region_sliced": 7.5,
-    "region_trimmed": 2.0,
-    "region_cramped": 0.8,
+    "region_cut": 1.6,
+    "region_sliced": 6.8,
+    "region_trimmed": 2.7,
+    "region_cramped": 0.9,
     "ends_at_neck": 0.3,
     "ends_at_ankles": 0.2,
     "no_looking_room": 0.2,
-    "subject_left_out": 2.0,
+    "subject_left_out": 2.2,
     "off_centre": 8.0,
 }
 
@@ -42,23 +42,23 @@ class KindRules(NamedTuple):
 
 
 RULES = {
-    RegionKind.HEAD: KindRules(room=0.35, trim=0.17, slicing=1.0, too_large=1, severity=1.7),
-    RegionKind.ANIMAL_HEAD: KindRules(room=0.2, trim=0.32, slicing=0.5, too_large=1, severity=1),
-    RegionKind.TEXT: KindRules(room=0.4, trim=0.33, slicing=0.16, too_large=0.25, severity=1.4),
+    RegionKind.HEAD: KindRules(room=0.43, trim=0.12, slicing=1.2, too_large=1, severity=2),
+    RegionKind.ANIMAL_HEAD: KindRules(room=0.16, trim=0.34, slicing=0.5, too_large=1, severity=1),
+    RegionKind.TEXT: KindRules(room=0.46, trim=0.33, slicing=0.13, too_large=0.26, severity=1.1),
     RegionKind.OBJECT: KindRules(room=0.02, trim=0.35, slicing=0.0, too_large=0, severity=0.6),
 }
 # A region costs this factor times its weight to this power. The power discounts minor ones, which
 # come in numbers and together would outvote the main one.
 COST_WEIGHTS = {
-    RegionKind.HEAD: (3.3, 1.6),
-    RegionKind.ANIMAL_HEAD: (1.3, 1.2),
-    RegionKind.TEXT: (0.85, 2.2),
+    RegionKind.HEAD: (6.0, 1.4),
+    RegionKind.ANIMAL_HEAD: (1.9, 1.3),
+    RegionKind.TEXT: (1.6, 1.2),
     RegionKind.OBJECT: (1.0, 2.0),
 }
 SURE_MAIN = 0.65  # a confidence
 NOTICEABLE = 0.1  # of the window's side: slicing a smaller region matters less
 SLIVER = 0.12  # of a region's shorter side: less than this in the window is hardly seen
-TRIMMED = 0.2  # of a region's shorter side: an edge this deep in its box has trimmed it
+TRIMMED = 0.25  # of a region's shorter side: an edge this deep in its box has trimmed it
 LARGEST_PART = 0.95  # of the window: what is asked for of a region that is too large for it
 
 SHOULDERS = 1.0  # in heads below the chin

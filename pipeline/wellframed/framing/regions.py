@@ -1,7 +1,7 @@
 """How much each detected thing matters in its photo.
 
-A weight is the product of three numbers from 0 to 1: how likely the detection is real, how
-prominent it is among its own kind, and the priority of that kind in this photo.
+A weight is the probability that a detection is real and prominent among its own kind, times the
+priority of that kind in this photo.
 """
 
 import math
@@ -17,27 +17,49 @@ MAX_REGIONS = 32
 FRAME_FILLING = 0.93  # the confidence that a line needs if it covers the whole photo
 ARCHED = 3.0  # a line counts as at most this many times as tall as its letters
 
+
+class Prominence(NamedTuple):
+    """A logistic regression on the logs of four fractions. The next four fields are its weights."""
+
+    bias: float
+    confidence: float
+    face: float  # on how far the face shows
+    of_photo: float  # on the size, over `full_size`
+    of_largest: float  # on the size, over that of the largest of its kind
+    full_size: float
+
+    def probability(
+        self, confidence: float, size: float, of_largest: float, face: float = 1.0
+    ) -> float:
+        odds: float = math.exp(self.bias) * confidence**self.confidence * face**self.face
+        odds *= min(size / self.full_size, 1) ** self.of_photo
+        odds *= min(of_largest, 1) ** self.of_largest
+        return odds / (1 + odds)
+
+
+# These were fitted with the costs. A body's size is its fraction of the photo's area. The others'
+# is a side, or the letters' height, over the photo's short side.
+BY_FACE = Prominence(3.2, 7.4, 1.2, 4.2, 2.0, full_size=0.09)
+BY_BODY = Prominence(4.7, 4.4, 1.8, 2.8, 2.2, full_size=0.1)
+OF_ANIMAL = Prominence(4.2, 5.5, 0, 3.8, 2.4, full_size=0.09)
+OF_LINE = Prominence(2.7, 3.2, 0, 1.9, 3.0, full_size=0.08)
+
 # Each pair is a ramp: where a measure starts to count, and where it counts in full.
 CONFIDENCE = 0.25, 0.55
-SURE_HEAD = 0.4, 0.7  # the confidence that a head needs to go before lettering
-BODY_OF_PHOTO = 0.015, 0.05  # by area
-BODY_OF_LARGEST = 0.2, 0.55  # by area
-HEAD_OF_PHOTO = 0.04, 0.085  # a head's size over the photo's short side
-HEAD_OF_LARGEST = 0.3, 0.55
-LETTERS_OF_PHOTO = 0.025, 0.06  # the letters' height over the photo's short side
-LETTERS_OF_LARGEST = 0.35, 0.7
-LETTERING_OF_HEAD = 1.5, 4.0  # by area: from lettering beside a head to a title above it
-LETTERING_LEADS = 10.0, 30.0  # the same, on to a sign with a passer-by
+SURE_HEAD = 0.4, 0.86  # the confidence that a head needs to go before lettering
+LETTERING_OF_HEAD = 1.2, 2.5  # by area: from lettering beside a head to a title above it
+LETTERING_LEADS = 6.0, 16.0  # the same, on to a sign with a passer-by
 FROM_EDGE = 0.06, 0.16  # a line's centre from the photo's top or bottom; credits lie closer
 CREDIT_OF_PHOTO = 0.01, 0.04  # by area: a line at the edge that is larger is a title or a caption
 OBJECT_CONFIDENCE = 0.88, 0.97
 OBJECT_OF_SALIENCY = 0.5, 0.8
 
 # The priority of a kind that has another before it.
-ANIMAL_BESIDE_PERSON = 0.65
-PASSER_BY = 0.45
-LETTERING_BESIDE_HEAD = 0.08, 0.55  # at the two ends of LETTERING_OF_HEAD
+ANIMAL_BESIDE_PERSON = 0.68
+PASSER_BY = 0.46
+LETTERING_BESIDE_HEAD = 0.08, 0.6  # at the two ends of LETTERING_OF_HEAD
 CREDIT = 0.05
+BODY_PRESENCE = 0.05  # beside lettering, this fraction of a body counts with its head
 OTHER_HEADS = 0.95  # so that the main person's head always comes first
 
 # What a crop that is short of room gives up first, such as hair and ears. These are fractions of
@@ -79,11 +101,12 @@ def weigh_regions(
     animals = [one for one in detected if one.kind is RegionKind.ANIMAL_HEAD]
     lines = [one for one in detected if one.kind is RegionKind.TEXT and not _is_pattern(one, size)]
     head_weights = _head_weights(people, size)
-    animal_weights = _animal_weights(animals, people, size)
+    animal_weights = _animal_weights(animals, size)
     line_weights = _line_weights(lines, size)
 
     # Each kind's presence, as the area that its regions cover times their weights.
     heads = _weighted_area([one.head for one in people], head_weights)
+    heads += BODY_PRESENCE * _weighted_area([one.box for one in people], head_weights)
     heads += _weighted_area([one.box for one in animals], animal_weights)
     lettering = _weighted_area([one.box for one in lines], line_weights) / max(heads, 1e-9)
     beside, title = LETTERING_BESIDE_HEAD
@@ -154,26 +177,22 @@ def _head_weights(people: Sequence[Person], size: Size) -> list[float]:
     photo, short_side = size[0] * size[1], min(size)
     weights = []
     for person, body, head in zip(people, bodies, heads, strict=True):
-        by_body = ramp(body / photo, BODY_OF_PHOTO) * ramp(body / largest_body, BODY_OF_LARGEST)
-        by_face = ramp(head / short_side, HEAD_OF_PHOTO) * ramp(
-            head / largest_head, HEAD_OF_LARGEST
+        confidence, face = person.confidence, person.face
+        by_body = BY_BODY.probability(
+            confidence, body / photo, body / largest_body, person.face_weight
         )
-        prominence = max(by_body * person.face_weight, by_face * person.face)
-        weights.append(OTHER_HEADS * ramp(person.confidence, CONFIDENCE) * prominence)
+        by_face = BY_FACE.probability(confidence, head / short_side, head / largest_head, face)
+        weights.append(OTHER_HEADS * max(by_body, by_face))
     if people and people[0].confidence >= MIN_CONFIDENCE:
         weights[0] = max(weights) / OTHER_HEADS
     return weights
 
 
-def _animal_weights(
-    animals: Sequence[DetectedBox], people: Sequence[Person], size: Size
-) -> list[float]:
+def _animal_weights(animals: Sequence[DetectedBox], size: Size) -> list[float]:
     largest = max((one.box.area for one in animals if one.confidence >= MIN_CONFIDENCE), default=1)
     return [
-        ramp(one.confidence, CONFIDENCE)
-        * ramp(one.box.area**0.5 / min(size), HEAD_OF_PHOTO)
-        * ramp((one.box.area / largest) ** 0.5, HEAD_OF_LARGEST)
-        for one in animals
+        OF_ANIMAL.probability(confidence, box.area**0.5 / min(size), (box.area / largest) ** 0.5)
+        for _, box, confidence, _ in animals
     ]
 
 
@@ -195,9 +214,8 @@ def _line_weights(lines: Sequence[DetectedBox], size: Size) -> list[float]:
             ramp(min(middle, 1 - middle), FROM_EDGE),
             ramp(box.area / (size[0] * size[1]), CREDIT_OF_PHOTO),
         )
-        prominence = ramp(letters / min(size), LETTERS_OF_PHOTO)
-        prominence *= ramp(letters / largest, LETTERS_OF_LARGEST)
-        weights.append(ramp(confidence, CONFIDENCE) * prominence * no_credit)
+        prominence = OF_LINE.probability(confidence, letters / min(size), letters / largest)
+        weights.append(prominence * no_credit)
     return weights
 
 

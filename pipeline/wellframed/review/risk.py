@@ -19,22 +19,25 @@ from wellframed.review.columns import (
 )
 
 # Printed by `python benchmarks/review_queue.py DATA --fit`. Fit again when the model changes.
-BIAS = -4.3
+BIAS = -4.34
 WEIGHTS = {
-    "head_left_out": 0.89,
-    "text_cut": 1.34,
-    "head_sliced": 1.38,
-    "head_at_edge": 1.19,
-    "head_crowd": 1.43,
-    "text_lost": 0.33,
-    "text_sliced": 0.13,
-    "text_at_edge": 1.59,
-    "object_crowd": 0.51,
-    "area_lost_without_head": 0.36,
-    "area_lost_with_text": 0.91,
-    "area_lost_with_neither": 1.47,
-    "subject_lost": 0.26,
-    "subject_lost_without_head": 0.56,
+    "head_left_out": 0.65,
+    "text_cut": 0.2,
+    "head_sliced": 1.28,
+    "head_at_edge": 1.69,
+    "head_crowd": 1.26,
+    "text_lost": 1.75,
+    "text_sliced": 0.02,
+    "text_at_edge": 1.5,
+    "text_crowd": 0.25,
+    "object_sliced": 0.6,
+    "object_at_edge": 0.21,
+    "object_crowd": 0.17,
+    "area_lost_without_head": 0.29,
+    "area_lost_with_text": 0.7,
+    "area_lost_with_neither": 1.41,
+    "subject_lost": 0.15,
+    "subject_lost_without_head": 0.47,
 }
 
 COLUMNS = ("width", "height", "x1", "y1", "x2", "y2", "flags", "people", "subjects", "regions")

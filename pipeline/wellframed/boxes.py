@@ -136,3 +136,12 @@ def mass_fraction(density: Floats, windows: Floats) -> Floats:
     columns = cover(windows[:, 0], windows[:, 2], density.shape[1])
     mass: Floats = ((rows @ density) * columns).sum(axis=1)
     return mass / max(float(density.sum()), 1e-12)
+
+
+def distinct(same: Mask) -> list[int]:
+    """Greedy non-maximum suppression. `same` ([N, N], the best first) tells the duplicates."""
+    kept: list[int] = []
+    for rank in range(len(same)):
+        if not same[rank, kept].any():
+            kept.append(rank)
+    return kept

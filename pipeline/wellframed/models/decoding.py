@@ -11,19 +11,22 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from wellframed.boxes import Box, Floats, Indices, Size
+from wellframed.boxes import Box, Floats, Indices, Size, distinct, fraction_inside
 from wellframed.framing.regions import CONFIDENCE, DetectedBox
 from wellframed.records import RegionKind
 
 MIN_PEAK = CONFIDENCE[0]  # the crop rules would give a weaker detection hardly any weight
 MAX_PEAKS = 64  # of one kind in one photo
 DUPLICATE = 0.25  # IoU from which two boxes show one thing
+NESTED = 0.55  # or, among maxima, the fraction of either that lies in the other
 MIN_TEXT = 0.4  # from this probability on, a cell lies on a line of lettering
 MAX_WORDS = 48  # in one photo
 WORD_GAP = 1.0  # in letter heights: words that are closer join into a line
 SAME_LINE = 0.6  # if they share this fraction of the taller one's height
 
 _OUTWARD = np.array([-1, -1, 1, 1], np.float32)
+_DOWN, _ACROSS = np.divmod(np.arange(9), 3) - np.array([[1], [1]])
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 class Peak(NamedTuple):
@@ -58,6 +61,31 @@ def find_peaks(maps: Floats, sizes: Sequence[Size], box_count: int = 1) -> list[
     for photo, own_boxes, values in zip(photos.tolist(), in_pixels, cells.tolist(), strict=True):
         peaks[photo].append(Peak([Box(*box) for box in own_boxes], values))
     return peaks
+
+
+def find_maxima(maps: Floats, sizes: Sequence[Size], box_count: int = 1) -> list[list[Peak]]:
+    """As `find_peaks`, for a head that never learnt from crowds and whose single cells err more.
+
+    Only local maxima count, and each of their boxes is the vote of 3x3 cells.
+    """
+    found = []
+    for index, own in enumerate(maps):
+        rows, columns = np.nonzero((own[0] >= MIN_PEAK) & (own[0] == cv2.dilate(own[0], _CROSS)))
+        order = np.argsort(-own[0, rows, columns], kind="stable")[:MAX_PEAKS]
+        ys = (rows[order, None] + _DOWN).clip(0, own.shape[1] - 1)
+        xs = (columns[order, None] + _ACROSS).clip(0, own.shape[2] - 1)
+        cells = np.moveaxis(own[:, ys, xs], 0, -1)  # [P, 9, channels]
+        offsets = cells[..., 1 : 1 + 4 * box_count].reshape(-1, 9, box_count, 4)
+        votes = _centres(xs, ys)[:, :, None] + _OUTWARD * offsets
+        weights = cells[..., 0, None, None] ** 4
+        voted = (weights * votes).sum(1) / weights.sum(1)
+        boxes = _in_pixels(voted, maps, sizes, np.full(len(order), index))
+        inside = fraction_inside(boxes[:, 0].astype(float), boxes[:, 0].astype(float))
+        kept = distinct(np.maximum(inside, inside.T) > NESTED)
+        found.append(
+            [Peak([Box(*box) for box in boxes[at].tolist()], cells[at, 4].tolist()) for at in kept]
+        )
+    return found
 
 
 def find_regions(

@@ -102,7 +102,8 @@ class LearnedModel:
         """For views of one shape: what the scorer needs, the detections and the subject maps."""
         sizes, detector = [view.size for view in views], self.fallback_detector or self
         basic, people_maps, subject_maps, *region_maps = outputs
-        everyone = find_people_in_batch(people_maps, sizes)
+        knows_crowds = bool(detector.architecture.standard_kinds)
+        everyone = find_people_in_batch(people_maps, sizes, knows_crowds)
         detected: list[list[DetectedBox]] = [[] for _ in views]
         if region_maps:
             detected = find_regions(region_maps[0], detector.architecture.region_kinds, sizes)

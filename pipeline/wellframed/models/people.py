@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from wellframed.boxes import Box, Floats, Size, fraction_inside, iou
-from wellframed.models.decoding import find_peaks
+from wellframed.models.decoding import find_maxima, find_peaks
 from wellframed.models.remote import Device
 from wellframed.records import MIN_CONFIDENCE, Person, View
 
@@ -41,10 +41,15 @@ def find_people(people_map: Floats, size: Size) -> list[Person]:
     return find_people_in_batch(people_map[None], [size])[0]
 
 
-def find_people_in_batch(people_maps: Floats, sizes: Sequence[Size]) -> list[list[Person]]:
-    """Everyone in each photo: the confident ones first, and each group by `importance`."""
-    found = []
-    for peaks, size in zip(find_peaks(people_maps, sizes, box_count=2), sizes, strict=True):
+def find_people_in_batch(
+    people_maps: Floats, sizes: Sequence[Size], knows_crowds: bool = False
+) -> list[list[Person]]:
+    """Everyone in each photo: the confident ones first, and each group by `importance`.
+
+    A network `knows_crowds` once the standard region head has corrected its people.
+    """
+    found, decode = [], find_peaks if knows_crowds else find_maxima
+    for peaks, size in zip(decode(people_maps, sizes, box_count=2), sizes, strict=True):
         people = [
             Person(body, head, values[0], values[FACE], values[FACING])
             for (head, body), values in peaks

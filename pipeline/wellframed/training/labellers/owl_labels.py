@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from wellframed.boxes import Floats, fraction_inside, iou
+from wellframed.boxes import Floats, distinct, fraction_inside, iou
 from wellframed.labels.example import PeopleLabels, RegionLabels
 from wellframed.labels.faces import people_from_faces
 
@@ -58,12 +58,7 @@ def _distinct(boxes: Floats, scores: Floats, allowed: np.ndarray) -> np.ndarray:
     """Non-maximum suppression: the indices of the kept candidates, best first."""
     order = np.flatnonzero(allowed)[np.argsort(-scores[allowed])]
     inside = fraction_inside(boxes[order], boxes[order])
-    same = np.maximum(inside, inside.T) > SAME_OBJECT
-    kept: list[int] = []
-    for rank in range(len(order)):
-        if not same[rank, kept].any():
-            kept.append(rank)
-    return order[kept]
+    return order[distinct(np.maximum(inside, inside.T) > SAME_OBJECT)]
 
 
 def _holding_none(bodies: Floats, heads: Floats) -> Floats:

@@ -31,10 +31,10 @@ class Prominence(NamedTuple):
     def probability(
         self, confidence: float, size: float, of_largest: float, face: float = 1.0
     ) -> float:
-        odds: float = math.exp(self.bias) * confidence**self.confidence * face**self.face
+        odds = math.exp(self.bias) * confidence**self.confidence * face**self.face
         odds *= min(size / self.full_size, 1) ** self.of_photo
         odds *= min(of_largest, 1) ** self.of_largest
-        return odds / (1 + odds)
+        return float(odds / (1 + odds))
 
 
 # These were fitted with the costs. A body's size is its fraction of the photo's area. The others'

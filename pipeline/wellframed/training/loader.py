@@ -25,7 +25,7 @@ def ray_batches(samples: Samples, steps: list[list[SampleSpec]]) -> Iterator[lis
     stored, recipe = ray.put(samples), samples.recipe
     count = max(PIXELS_AT_ONCE // (recipe.batch_size * recipe.architecture.view_side**2), 1)
 
-    def make(start: int) -> ray.data.Dataset:
+    def make(start: int) -> Any:
         specs = [spec for step in steps[start : start + count] for spec in step]
         dataset = ray.data.from_items(specs, override_num_blocks=-(-len(specs) // PHOTOS_PER_BLOCK))
         dataset.context.execution_options.preserve_order = True

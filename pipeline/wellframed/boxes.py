@@ -138,8 +138,13 @@ def mass_fraction(density: Floats, windows: Floats) -> Floats:
     return mass / max(float(density.sum()), 1e-12)
 
 
-def distinct(same: Mask) -> list[int]:
-    """Greedy non-maximum suppression. `same` ([N, N], the best first) tells the duplicates."""
+def distinct(boxes: Floats, nested: float) -> list[int]:
+    """Greedy non-maximum suppression of [N, 4], the best first -> the indices that stay.
+
+    Two boxes show one thing if over the fraction `nested` of either lies in the other.
+    """
+    inside = fraction_inside(boxes, boxes)
+    same = np.maximum(inside, inside.T) > nested
     kept: list[int] = []
     for rank in range(len(same)):
         if not same[rank, kept].any():

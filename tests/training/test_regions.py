@@ -31,7 +31,7 @@ from wellframed.training.detection_targets import (
 )
 from wellframed.training.epochs import Epochs
 from wellframed.training.losses import feature_loss
-from wellframed.training.objective import BACK_OF_HEAD, DISTILLED_EVERY, with_backs_of_heads
+from wellframed.training.objective import DISTILLED_EVERY, FACELESS_WEIGHT, with_backs_of_heads
 from wellframed.training.presets import load_recipe
 from wellframed.training.regions.designs import draw_blots, draw_text
 from wellframed.training.regions.lettering import find_fonts
@@ -159,7 +159,7 @@ def test_where_only_faces_are_labelled_another_head_is_taught_as_faceless(faces_
     assert labelled[[VALID, FACE]].tolist() == [1, 1]
     assert background[VALID] == 1 and background[FACE].isnan()
     assert false_face[VALID] > 0.99
-    assert back[VALID] == (BACK_OF_HEAD if faces_only else 1)
+    assert back[VALID] == (FACELESS_WEIGHT if faces_only else 1)
     assert bool(back[FACE] == 0) == bool(false_face[FACE] == 0) == faces_only
 
 

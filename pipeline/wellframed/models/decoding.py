@@ -11,7 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from wellframed.boxes import Box, Floats, Indices, Size, distinct, fraction_inside
+from wellframed.boxes import Box, Floats, Indices, Size, distinct
 from wellframed.framing.regions import CONFIDENCE, DetectedBox
 from wellframed.records import RegionKind
 
@@ -41,9 +41,7 @@ def find_peaks(maps: Floats, sizes: Sequence[Size], box_count: int = 1) -> list[
     local maximum, since in a crowd one face's map runs into the next one's.
     """
     peaks: list[list[Peak]] = [[] for _ in sizes]
-    photos, rows, columns = np.unravel_index(
-        np.flatnonzero(maps[:, 0] >= MIN_PEAK), maps[:, 0].shape
-    )
+    photos, rows, columns = np.nonzero(maps[:, 0] >= MIN_PEAK)
     if not len(photos):
         return peaks
     cells = maps[photos, :, rows, columns]  # [P, channels]
@@ -80,8 +78,7 @@ def find_maxima(maps: Floats, sizes: Sequence[Size], box_count: int = 1) -> list
         weights = cells[..., 0, None, None] ** 4
         voted = (weights * votes).sum(1) / weights.sum(1)
         boxes = _in_pixels(voted, maps, sizes, np.full(len(order), index))
-        inside = fraction_inside(boxes[:, 0].astype(float), boxes[:, 0].astype(float))
-        kept = distinct(np.maximum(inside, inside.T) > NESTED)
+        kept = distinct(boxes[:, 0].astype(float), NESTED)
         found.append(
             [Peak([Box(*box) for box in boxes[at].tolist()], cells[at, 4].tolist()) for at in kept]
         )

@@ -21,7 +21,7 @@ from wellframed.training.recipe import Recipe
 from wellframed.training.samples import FEATURES
 
 POSSIBLE_HEAD = 0.3
-BACK_OF_HEAD = 0.25  # the weight, as background, of a faceless head where only faces are labelled
+FACELESS_WEIGHT = 0.25  # of a faceless head as background, where only faces are labelled
 DISTILLED_EVERY = 3  # photos; the starting network's pass takes a third as long as a step
 
 Batch = dict[str, Tensor]  # stacked samples
@@ -141,7 +141,7 @@ def with_backs_of_heads(people: Tensor, faces_only: Tensor, found: DetectionOutp
     possible = unlabelled & (functional.max_pool2d(head, 3, stride=1, padding=1) > POSSIBLE_HEAD)
     people = people.clone()
     people[:, FACE] = torch.where(possible, 0, people[:, FACE])
-    people[:, VALID] *= torch.where(possible, face.clamp(min=BACK_OF_HEAD), 1)
+    people[:, VALID] *= torch.where(possible, face.clamp(min=FACELESS_WEIGHT), 1)
     return people
 
 

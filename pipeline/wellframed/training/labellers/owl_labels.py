@@ -57,8 +57,7 @@ def _best(scores: Floats) -> float:
 def _distinct(boxes: Floats, scores: Floats, allowed: np.ndarray) -> np.ndarray:
     """Non-maximum suppression: the indices of the kept candidates, best first."""
     order = np.flatnonzero(allowed)[np.argsort(-scores[allowed])]
-    inside = fraction_inside(boxes[order], boxes[order])
-    return order[distinct(np.maximum(inside, inside.T) > SAME_OBJECT)]
+    return order[distinct(boxes[order], SAME_OBJECT)]
 
 
 def _holding_none(bodies: Floats, heads: Floats) -> Floats:
